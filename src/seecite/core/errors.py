@@ -1,0 +1,35 @@
+"""Errors meant for users: each message is one line that names the cause and the cure."""
+
+
+class SeeciteError(Exception):
+    """Base of every error that seecite raises on purpose."""
+
+
+class UsageError(SeeciteError, ValueError):
+    """An argument or setting that cannot be right."""
+
+
+class MissingPathError(SeeciteError, FileNotFoundError):
+    """A file or folder that the user named is not there."""
+
+
+class LibraryError(SeeciteError):
+    """A library that is absent, busy or built another way."""
+
+
+class UnreadableError(SeeciteError):
+    """A file whose content cannot be read."""
+
+
+class ModelError(SeeciteError):
+    """A model that cannot be loaded or reached."""
+
+
+class ContextOverflowError(ModelError):
+    """A request that is longer than the model's context."""
+
+
+def first_line(error: BaseException) -> str:
+    """Another library's error, cut to what fits in one of ours."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:300].rstrip(". ") if lines else type(error).__name__

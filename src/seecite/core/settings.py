@@ -1,0 +1,70 @@
+"""Settings: arguments win over SEECITE_* variables, which win over the user's settings file."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+from platformdirs import user_config_path
+from pydantic import Field, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    TomlConfigSettingsSource,
+)
+
+from seecite.core.errors import UsageError
+
+ProfileName = Literal["guided", "free"]
+
+
+def settings_file() -> Path:
+    return user_config_path("seecite") / "settings.toml"
+
+
+class Settings(BaseSettings):
+    """Everything that a user can set. Keys are not here: they come only from the environment."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="SEECITE_", env_ignore_empty=True, frozen=True, coerce_numbers_to_str=True
+    )
+
+    library: str = ".seecite"
+    model: str | None = None
+    base_url: str | None = None
+    adapter: str | None = None
+    profile: ProfileName | None = None
+    prompts: str | None = None
+    constrain: bool = True
+    timeout: float = Field(default=120, gt=0)
+    device: str | None = None
+    text_encoder: str | None = None
+    picture_encoder: str | None = None
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # No .env file: one that came with someone's documents could name a server to send them to.
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls, settings_file())
+
+    @classmethod
+    def load(cls, **given: Any) -> "Settings":
+        """Read the settings. An argument that is None counts as not given."""
+        values = {name: str(value) if isinstance(value, Path) else value for name, value in given.items()}
+        try:
+            return cls(**{name: value for name, value in values.items() if value is not None})
+        except tomllib.TOMLDecodeError as error:
+            raise UsageError(f"{settings_file()} is not valid TOML ({error}). Correct or delete it.") from None
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0])
+            raise UsageError(
+                f"The setting {name} is wrong: {problem['msg'].lower()}. "
+                f"Check the arguments, SEECITE_{name.upper()} and {settings_file()}."
+            ) from None

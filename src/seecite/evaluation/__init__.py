@@ -1,0 +1,1 @@
+"""Measuring the agent on labelled questions."""

@@ -1,0 +1,100 @@
+"""Scores for one answer against one reference, from 0 to 1."""
+
+import ast
+import math
+import re
+from collections import Counter
+from decimal import Decimal
+
+from rapidfuzz.distance import Levenshtein
+
+from seecite.core.terms import numbers, terms
+
+_ARTICLES = {"a", "an", "the"}
+_VERDICTS = (["yes"], ["no"])
+# MMLongBench-Doc wants these to the letter: links, file names, pages, phone numbers, times, dates, e-mail.
+_LITERAL = re.compile(r"https://|\.py$|ipynb$|^page|^\d+(-\d+|\s\d+)?$|[ap]\.m\.|^\d{4}[-\s]\d{2}([-\s]\d{2})?$|^\S+@\S+\.\w+$")
+
+
+def _words(text: str) -> list[str]:
+    every = terms(text)
+    return [word for word in every if word not in _ARTICLES] or every or text.split()
+
+
+def exact_match(answer: str, reference: str) -> float:
+    return float(_words(answer) == _words(reference))
+
+
+def f1(answer: str, reference: str) -> float:
+    """Overlap of word multisets. As in HotpotQA, yes and no earn no partial credit."""
+    given, wanted = _words(answer), _words(reference)
+    if given != wanted and (given in _VERDICTS or wanted in _VERDICTS):
+        return 0.0
+    shared = (Counter(given) & Counter(wanted)).total()
+    return 2 * shared / (len(given) + len(wanted)) if shared else 0.0
+
+
+def anls(answer: str, reference: str) -> float:
+    """Edit similarity, or 0 below a half. It forgives a misspelling, but not another number."""
+    if numbers(answer) and numbers(reference) and numbers(answer) != numbers(reference):
+        return 0.0
+    similarity = Levenshtein.normalized_similarity(*(" ".join(text.lower().split()) for text in (answer, reference)))
+    return similarity if similarity >= 0.5 else 0.0
+
+
+def relaxed_accuracy(answer: str, reference: str) -> float:
+    """ChartQA's rule: a number within 5%, and anything else exactly."""
+    given, wanted = _sole_number(answer), _sole_number(reference)
+    if given is None or not wanted or len(terms(reference)) > 1:
+        return exact_match(answer, reference)
+    readings = [(given, wanted), (given / 100 if "%" in answer else given, wanted / 100 if "%" in reference else wanted)]
+    return float(any(abs(value - target) <= abs(target) / 20 for value, target in readings))
+
+
+def mmlongbench(answer: str, reference: str, answer_format: str) -> float:
+    """MMLongBench-Doc's rules. Its step of having a model extract the answer is left out."""
+    given, wanted = _sole_number(answer), _sole_number(reference)
+    if answer_format == "Int" and wanted is not None:
+        return float(given == wanted)
+    if answer_format == "Float" and wanted is not None:
+        return float(given is not None and any(_close(given, wanted * scale) for scale in (1, 100, Decimal("0.01"))))
+    if answer_format == "List":
+        answers, references = (sorted(map(_bare, _elements(text))) for text in (answer, reference))
+        if len(answers) != len(references):
+            return 0.0
+        return min((_string_score(*pair) for pair in zip(answers, references, strict=True)), default=1.0)
+    return _string_score(_bare(answer), _bare(reference))
+
+
+def _sole_number(text: str) -> Decimal | None:
+    found = set(numbers(text))
+    return found.pop() if len(found) == 1 else None
+
+
+def _close(given: Decimal, wanted: Decimal) -> bool:
+    places = max(min(-int(value.normalize().as_tuple().exponent) for value in (given, wanted)), 2)
+    # Rounding alone would make 0 equal to any small reference that had been divided by 100.
+    same_rounded = round(float(given), places) == round(float(wanted), places) != 0
+    return math.isclose(given, wanted, rel_tol=0.01) or same_rounded
+
+
+def _bare(text: str) -> str:
+    text = re.sub(r"\s*\([^)]*\)", "", text.lower()).strip().rstrip(".").strip("'\"")
+    return re.sub(r"\s*(miles?|million)$", "", text).lstrip("$").rstrip("%").strip()
+
+
+def _string_score(answer: str, reference: str) -> float:
+    if _LITERAL.search(reference):
+        return exact_match(answer, reference)
+    score = anls(answer, reference)
+    return score if score > 0.5 else 0.0
+
+
+def _elements(text: str) -> list[str]:
+    try:
+        parsed = ast.literal_eval(text.strip()) if text.lstrip().startswith("[") else None
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        parsed = None
+    if isinstance(parsed, list):
+        return [str(element) for element in parsed]
+    return [part for part in re.split(r"[;\n]|,(?!\d{3}\b)\s*(?:and\s)?", text.strip("[] ")) if part.strip()]

@@ -1,0 +1,1 @@
+"""The stored library: keeping it in step with the files, and searching it."""

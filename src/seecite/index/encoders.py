@@ -1,0 +1,76 @@
+"""Text and pictures to unit vectors, through sentence-transformers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Protocol
+
+import numpy as np
+from PIL.Image import Image
+
+from seecite.core.items import Floats
+
+DEFAULT_TEXT_ENCODER = "intfloat/e5-small-v2"
+DEFAULT_PICTURE_ENCODER = "google/siglip2-base-patch16-224"
+
+
+class Encoder(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def width(self) -> int: ...
+
+    def documents(self, content: Sequence[str] | Sequence[Image]) -> Floats: ...
+
+    def query(self, content: str | Image) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class PretrainedEncoder:
+    """An encoder that is loaded when it is first needed."""
+
+    name: str
+    device: str | None = None
+
+    @property
+    def width(self) -> int:
+        return len(self.query("width"))
+
+    def documents(self, content: Sequence[str] | Sequence[Image]) -> Floats:
+        return _unit(_load(self.name, self.device).encode_document(list(content), batch_size=16, show_progress_bar=False))
+
+    def query(self, content: str | Image) -> Floats:
+        network = _load(self.name, self.device)
+        if isinstance(content, str) and _is_siglip(network):
+            content = content.lower()
+        vector: Floats = _unit(network.encode_query([content], show_progress_bar=False))[0]
+        return vector
+
+
+def _unit(vectors: Any) -> Floats:
+    vectors = np.asarray(vectors, dtype=np.float32)
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+
+def _is_siglip(network: Any) -> bool:
+    return network.transformers_model is not None and network.transformers_model.config.model_type.startswith("siglip")
+
+
+@cache
+def _load(name: str, device: str | None) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    from seecite import runtime
+
+    target = runtime.best_device(device)
+    with runtime.loading(name) as folder:
+        network = SentenceTransformer(folder, device=str(target), model_kwargs={"dtype": runtime.best_dtype(target)})
+    # These two families were trained on input in a set form that their repositories do not declare.
+    if re.search(r"\be5-(small|base|large)", name) and not any(network.prompts.values()):
+        network.prompts = {"query": "query: ", "document": "passage: "}
+    if _is_siglip(network):
+        network[0].processing_kwargs["text"] = {"padding": "max_length", "max_length": 64, "truncation": True}
+    runtime.pack_for_inference(network)
+    return network

@@ -1,0 +1,1 @@
+"""The answering model: one protocol, in process or on a server."""

@@ -1,0 +1,61 @@
+"""Which model answers."""
+
+import logging
+import os
+from functools import lru_cache
+
+from seecite.core.errors import UsageError
+from seecite.core.settings import Settings
+from seecite.models.protocol import Model
+
+log = logging.getLogger(__name__)
+
+LARGE = "Qwen/Qwen3-VL-4B-Instruct"
+MEDIUM = "Qwen/Qwen3-VL-2B-Instruct"
+SMALL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+
+
+def default_model(accelerator_gb: float, cores: int, memory_gb: float) -> str:
+    """The best model that the hardware runs at a bearable speed."""
+    if accelerator_gb >= 11:
+        return LARGE
+    if accelerator_gb >= 7 or (not accelerator_gb and cores >= 8 and memory_gb >= 15):
+        return MEDIUM
+    return SMALL
+
+
+def load_model(settings: Settings) -> Model:
+    if settings.base_url and settings.adapter:
+        raise UsageError("An adapter works only in process. Load it on the server, or leave out --base-url.")
+    if settings.base_url:
+        from seecite.models.remote import RemoteModel
+
+        return RemoteModel(settings.base_url, settings.model, settings.timeout)
+    return _local_model(settings.model, settings.adapter, settings.device)
+
+
+@lru_cache(maxsize=1)
+def _local_model(name: str | None, adapter: str | None, device: str | None) -> Model:
+    from seecite.models.local import LocalModel
+
+    if name is None:
+        name = default_model(*_hardware(device))
+        caveat = " It suits simple look-ups only; name a stronger one with --model or --base-url."
+        log.info("Answering with %s, the default for this hardware.%s", name, caveat if name == SMALL else "")
+    return LocalModel(name, adapter, device)
+
+
+def _hardware(device: str | None) -> tuple[float, int, float]:
+    import psutil
+    import torch
+
+    from seecite.runtime import best_device
+
+    target, accelerator_bytes = best_device(device), 0
+    if target.type == "cuda":
+        accelerator_bytes = torch.cuda.mem_get_info(target)[0]
+    elif target.type == "mps":
+        accelerator_bytes = torch.mps.recommended_max_memory()
+    # A container may be allowed fewer cores than the machine has.
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return accelerator_bytes / 1e9, min(allowed, psutil.cpu_count(logical=False) or allowed), psutil.virtual_memory().total / 1e9

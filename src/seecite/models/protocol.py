@@ -1,0 +1,78 @@
+"""What the agent asks of a model, and what comes back."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from PIL.Image import Image
+
+from seecite.core.settings import ProfileName
+from seecite.core.source import Source
+from seecite.models.formats import Format
+from seecite.models.grids import Grid
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An image already cut to its budget. `source` is None for the user's own photo."""
+
+    image: Image
+    source: Source | None = None
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    parts: tuple[str | Picture, ...]
+
+
+@dataclass(frozen=True)
+class Request:
+    purpose: str
+    """The step that asks, such as "read" or "answer"."""
+    messages: tuple[Message, ...]
+    format: Format[Any]
+    max_tokens: int
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [part for message in self.messages for part in message.parts if isinstance(part, Picture)]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part for message in self.messages for part in message.parts if isinstance(part, str))
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    prompt_tokens: int = 0
+    """The whole prompt, visual tokens included."""
+    visual_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0.0
+    cut_off: bool = False
+    token_ids: tuple[int, ...] | None = None
+    logprobs: tuple[float, ...] | None = None
+    """For each token, under the constraint. A forced token has 0."""
+
+
+class Model(Protocol):
+    """Anything with these four members can answer questions."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def profile(self) -> ProfileName: ...
+
+    @property
+    def grid(self) -> Grid: ...
+
+    def generate(self, request: Request) -> Reply:
+        """Raises ContextOverflowError if the request is too long, and ModelError if nothing can be done."""
+
+
+def defuse(text: str, control_tokens: re.Pattern[str]) -> str:
+    """Keep a document's "<image>" or "<|im_end|>" as text, by a space after its first character."""
+    return control_tokens.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)

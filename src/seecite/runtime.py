@@ -1,0 +1,101 @@
+"""Getting a pretrained network onto this machine's hardware."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import torch
+import transformers
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
+
+from seecite.core.errors import ModelError, SeeciteError, UsageError, first_line
+
+log = logging.getLogger(__name__)
+
+# Repositories often carry the same weights in several formats. Safetensors cannot run code.
+_WANTED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+_UNWANTED = ["onnx/*", "openvino/*"]
+
+
+def model_folder(name: str) -> str:
+    """The folder that holds a model. The network is used only if the model is not on disk yet."""
+    if Path(name).expanduser().is_dir():
+        return str(Path(name).expanduser())
+    try:
+        with suppress(LocalEntryNotFoundError):
+            return snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, local_files_only=True)
+        files = snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, dry_run=True)
+        size = sum(file.file_size or 0 for file in files if file.will_download)
+        log.info("Downloading %s (%.1f GB); this happens once.", name, size / 1e9)
+        return snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
+    except Exception as error:
+        unknown = any(isinstance(cause, HfHubHTTPError | HFValidationError) for cause in (error, error.__cause__))
+        if unknown:
+            raise ModelError(
+                f"Unknown model {name!r}: it is not a folder, and Hugging Face does not offer it. "
+                "Check the name, or add --base-url if it runs on a server."
+            ) from error
+        raise ModelError(
+            f"Could not download the model {name!r} ({first_line(error)}). "
+            "Check the name and the connection, or name a folder that holds the model."
+        ) from error
+
+
+@contextmanager
+def loading(name: str) -> Iterator[str]:
+    """Give a model's folder, and turn whatever goes wrong while loading from it into one line."""
+    folder = model_folder(name)
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield folder
+    except SeeciteError:
+        raise
+    except Exception as error:
+        raise ModelError(
+            f"Could not load {name!r} ({first_line(error)}). Name a Transformers model of the right kind."
+        ) from error
+
+
+def best_device(wanted: str | None = None) -> torch.device:
+    if wanted is None:
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        return torch.empty(0, device=wanted).device
+    except (RuntimeError, AssertionError) as error:
+        raise UsageError(f"The device {wanted!r} cannot be used ({first_line(error)}). Try 'cpu'.") from None
+
+
+def best_dtype(device: torch.device) -> torch.dtype:
+    """Half precision only where the hardware has it: emulated, it is slower than full precision."""
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    if device.type == "cpu":
+        return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    return torch.float16
+
+
+class _PackedLinear(torch.nn.Module):
+    """A linear layer whose weights are laid out for oneDNN once, not at every call."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 256)
+        self.bias = layer.bias
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        outputs: torch.Tensor = torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+        return outputs
+
+
+def pack_for_inference(network: torch.nn.Module) -> None:
+    """Speed up a network on an x86 processor. It cannot be trained or saved afterwards."""
+    on_cpu = next(network.parameters()).device.type == "cpu"
+    if not (on_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX")):
+        return
+    for parent in list(network.modules()):
+        for name, child in parent.named_children():
+            if type(child) is torch.nn.Linear:
+                setattr(parent, name, _PackedLinear(child))
