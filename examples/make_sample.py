@@ -1,4 +1,4 @@
-"""Draws the files in sample/. The bike-share scheme and its figures are made up."""
+"""Draws the files in corpus/. The bike-share scheme and its figures are made up."""
 
 import random
 from pathlib import Path
@@ -12,7 +12,7 @@ from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Spacer, Table
 
-SAMPLE = Path(__file__).parent / "sample"
+SAMPLE = Path(__file__).parent / "corpus"
 FONT = Path(reportlab.__file__).parent / "fonts" / "Vera.ttf"
 BLUE = "#1c5d99"
 

@@ -1,0 +1,42 @@
+"""Ask a folder of files a question; get an answer that points at where it came from."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from seecite.core.errors import SeeciteError
+from seecite.core.source import Source
+
+if TYPE_CHECKING:
+    from seecite.agent.answer import Answer, Citation, Usage
+    from seecite.agent.trace import Trace
+    from seecite.core.items import Hit
+    from seecite.index.sync import Failure, Report
+    from seecite.library import Library
+    from seecite.models.protocol import Model, Reply, Request
+
+__all__ = [
+    "Answer",
+    "Citation",
+    "Failure",
+    "Hit",
+    "Library",
+    "Model",
+    "Reply",
+    "Report",
+    "Request",
+    "SeeciteError",
+    "Source",
+    "Trace",
+    "Usage",
+]
+
+# Imported on first use, so that `seecite --help` does not wait for the store.
+_HOMES = ["core.items", "models.protocol", "agent.answer", "library"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        for home in _HOMES:
+            if hasattr(module := import_module(f"seecite.{home}"), name):
+                return getattr(module, name)
+    raise AttributeError(f"module 'seecite' has no attribute {name!r}")

@@ -46,6 +46,10 @@ def padded(box: Box, margin: float) -> Box:
     return max(left - margin, 0.0), max(top - margin, 0.0), min(right + margin, 1.0), min(bottom + margin, 1.0)
 
 
+def area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
 def nested(inner: Box, outer: Box) -> Box:
     """Turn fractions of a crop into fractions of the page that it was cut from."""
     left, top, right, bottom = outer

@@ -20,7 +20,7 @@ class ReplayingModel:
     def generate(self, request: Request) -> Reply:
         messages = [(message.role, [_content(part) for part in message.parts]) for message in request.messages]
         constraint = request.format.json_schema or request.format.grammar
-        key = key_of(self.name, self._identity, messages, constraint, request.max_tokens)
+        key = key_of(self.name, self._identity, messages, constraint, request.max_tokens, request.candidates)
         if reply := self._replies.get(key):
             self.seconds_saved += reply.seconds
             return reply

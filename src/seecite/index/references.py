@@ -17,6 +17,12 @@ def names_a_page(query: str) -> bool:
     return bool(_numbered(query) or _ORDINAL_PAGE.search(query) or _LABEL.search(query))
 
 
+def without_references(query: str) -> str:
+    for reference in (_ORDINAL_PAGE, _PAGE, _LABEL):
+        query = reference.sub("page", query)
+    return query
+
+
 def named_pages(query: str, texts: Mapping[int, str]) -> dict[int, float]:
     """The pages of one document that the query points at, each with how surely, from 0 to 1."""
     offset = printed_offset(texts)

@@ -50,18 +50,18 @@ class Searcher:
     text_encoder: Encoder
     picture_encoder: Encoder
 
-    def search(self, query: str, image: Image | None, paths: Collection[str] | None, k: int) -> list[Found]:
+    def ranked(self, query: str, image: Image | None, paths: Collection[str] | None, k: int) -> Iterator[Found]:
+        """Items from best to worst, fetched `k` at a time."""
         channels = list(self._channels(query, image, paths, max(_DEPTH, 10 * k)))
         scores = fuse([(_best_per_item(channel.matches), channel) for channel in channels])
         if scores and names_a_page(query):
             self._favour_named_pages(query, scores)
-        best = sorted(scores, key=lambda item_id: (-scores[item_id], item_id))[:k]
-        items = self.store.items(best)
-        return [
-            Found(items[item_id], _ranked_passages(item_id, items[item_id], channels), scores[item_id])
-            for item_id in best
-            if item_id in items  # A writer may have removed it since the first query.
-        ]
+        order = sorted(scores, key=lambda item_id: (-scores[item_id], item_id))
+        for start in range(0, len(order), k):
+            items = self.store.items(order[start : start + k])
+            for item_id in order[start : start + k]:
+                if item := items.get(item_id):  # A writer may have removed it since the first query.
+                    yield Found(item, _ranked_passages(item_id, item, channels), scores[item_id])
 
     def _favour_named_pages(self, query: str, scores: dict[str, float]) -> None:
         """Every document has a page 3. The one meant is taken to be that of the best hit."""

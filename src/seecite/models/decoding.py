@@ -10,8 +10,36 @@ from llguidance import LLMatcher, LLTokenizer
 from seecite.core.errors import ModelError
 from seecite.models.formats import Format
 
-Advance = Callable[[list[int]], torch.Tensor]
-"""Feeds tokens to the network and returns the logits for the next one."""
+
+class Continuation:
+    """A network that has read a prompt once, and can carry on from it in more than one way."""
+
+    def __init__(self, network: Any, prompt: dict[str, torch.Tensor]) -> None:
+        if hasattr(network.base_model, "rope_deltas"):
+            # Qwen-VL keeps the last picture's position offset, and would apply it to a prompt that has none.
+            network.base_model.rope_deltas = None
+        output = network(**prompt, use_cache=True, logits_to_keep=1)
+        self._network = network
+        self._cache = output.cache
+        self._after_prompt: torch.Tensor = output.logits[0]
+        self._fed = 0
+
+    def advance(self, tokens: list[int]) -> torch.Tensor:
+        """Feed more tokens, and return the logits for the next."""
+        return (self._feed(tokens, keep=1) if tokens else self._after_prompt)[-1]
+
+    def from_prompt(self, tokens: list[int]) -> torch.Tensor:
+        """Go back to the prompt's end. Return the logits before each of these tokens, and after the last."""
+        if self._fed:
+            self._cache.crop(-self._fed)
+            self._fed = 0
+        return torch.cat([self._after_prompt, self._feed(tokens, keep=len(tokens))])
+
+    def _feed(self, tokens: list[int], keep: int) -> torch.Tensor:
+        ids = torch.tensor([tokens], device=self._network.device)
+        self._fed += len(tokens)
+        logits: torch.Tensor = self._network(input_ids=ids, cache=self._cache, use_cache=True, logits_to_keep=keep).logits
+        return logits[0]
 
 
 @dataclass
@@ -36,7 +64,7 @@ def matcher_for(reply_format: Format[Any], tokenizer: LLTokenizer) -> LLMatcher 
     return matcher
 
 
-def decode(advance: Advance, matcher: LLMatcher | None, stop_ids: Collection[int], max_tokens: int) -> Decoded:
+def decode(advance: Callable[[list[int]], torch.Tensor], matcher: LLMatcher | None, stop_ids: Collection[int], max_tokens: int) -> Decoded:
     decoded = Decoded()
     fed = 0
     while len(decoded.token_ids) < max_tokens:

@@ -3,6 +3,7 @@
 import re
 import threading
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from seecite import runtime
 from seecite.core.errors import ContextOverflowError, ModelError, first_line
 from seecite.core.settings import ProfileName
-from seecite.models.decoding import Advance, decode, matcher_for
+from seecite.models.decoding import Continuation, decode, matcher_for
 from seecite.models.grids import Grid, PatchGrid, TileGrid
 from seecite.models.protocol import Reply, Request, defuse
 
@@ -54,11 +55,15 @@ class LocalModel:
             prompt = inputs["input_ids"][0]
             if len(prompt) + request.max_tokens > self._text_config.max_position_embeddings:
                 raise ContextOverflowError(f"{len(prompt)} tokens do not fit the context of {self.name}")
+            continuation = Continuation(self._network, inputs)
             matcher = matcher_for(request.format, self._vocabulary)
-            decoded = decode(self._advancer(inputs), matcher, self._stop_ids, request.max_tokens)
-        written = [token for token in decoded.token_ids if token not in self._stop_ids]
+            decoded = decode(continuation.advance, matcher, self._stop_ids, request.max_tokens)
+            text = self._processor.tokenizer.decode([t for t in decoded.token_ids if t not in self._stop_ids])
+            # Some chat templates leave the space after "Assistant:" to the model.
+            space = " " * text.startswith(" ")
+            scores = tuple(self._logprob(continuation, space + candidate) for candidate in request.candidates)
         return Reply(
-            text=self._processor.tokenizer.decode(written),
+            text=text,
             prompt_tokens=len(prompt),
             visual_tokens=int((prompt == self._network.config.image_token_id).sum()),
             output_tokens=len(decoded.token_ids),
@@ -66,7 +71,16 @@ class LocalModel:
             cut_off=not decoded.finished,
             token_ids=tuple(decoded.token_ids),
             logprobs=tuple(decoded.logprobs),
+            candidate_logprobs=scores,
         )
+
+    def _logprob(self, continuation: Continuation, reply: str) -> float:
+        """How likely the model is to say this and then stop, with or without a full stop."""
+        encode = partial(self._processor.tokenizer.encode, add_special_tokens=False, split_special_tokens=True)
+        tokens = encode(reply)
+        logprobs = continuation.from_prompt(tokens).float().log_softmax(-1)
+        ending = logprobs[-1, self._stop_ids + encode(".")].logsumexp(-1)
+        return float(logprobs[range(len(tokens)), tokens].sum() + ending)
 
     def _inputs(self, request: Request) -> dict[str, torch.Tensor]:
         conversation = [
@@ -90,32 +104,6 @@ class LocalModel:
             processor_kwargs=dict(self._picture_options),
         )
         return dict(inputs.to(self._network.device, dtype=self._network.dtype))
-
-    def _advancer(self, prompt: dict[str, torch.Tensor]) -> Advance:
-        cache = None
-        if hasattr(self._network.base_model, "rope_deltas"):
-            # Qwen-VL keeps the last picture's position offset, and would apply it to a prompt that has none.
-            self._network.base_model.rope_deltas = None
-
-        def advance(tokens: list[int]) -> torch.Tensor:
-            nonlocal cache
-            new = torch.tensor([tokens], dtype=torch.long, device=self._network.device)
-            if cache is None:
-                output = self._network(**_extended(prompt, new), use_cache=True, logits_to_keep=1)
-            else:
-                output = self._network(input_ids=new, cache=cache, use_cache=True, logits_to_keep=1)
-            cache = output.cache
-            logits: torch.Tensor = output.logits[0, -1]
-            return logits
-
-        return advance
-
-
-def _extended(prompt: dict[str, torch.Tensor], new: torch.Tensor) -> dict[str, torch.Tensor]:
-    """The prompt with some text tokens after it."""
-    tails = {"input_ids": new, "attention_mask": torch.ones_like(new)}
-    tails |= dict.fromkeys(["mm_token_type_ids", "token_type_ids"], torch.zeros_like(new))
-    return {name: torch.cat([value, tails[name]], dim=1) if name in tails else value for name, value in prompt.items()}
 
 
 def _control_tokens(tokenizer: Any) -> re.Pattern[str]:

@@ -33,6 +33,8 @@ class Request:
     messages: tuple[Message, ...]
     format: Format[Any]
     max_tokens: int
+    candidates: tuple[str, ...] = ()
+    """Other replies whose likelihood is wanted too."""
 
     @property
     def pictures(self) -> list[Picture]:
@@ -55,6 +57,8 @@ class Reply:
     token_ids: tuple[int, ...] | None = None
     logprobs: tuple[float, ...] | None = None
     """For each token, under the constraint. A forced token has 0."""
+    candidate_logprobs: tuple[float, ...] | None = None
+    """For each of the request's candidates, as a whole reply. None from a model without logits."""
 
 
 class Model(Protocol):

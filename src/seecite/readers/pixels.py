@@ -27,6 +27,14 @@ def render(item: Item, box: Box | None, edge: int) -> Image.Image:
     return ImageOps.contain(whole.crop((left, top, max(right, left + 1), max(bottom, top + 1))), (edge, edge))
 
 
+def inked(item: Item) -> Box | None:
+    """The part of a page that is not blank margin."""
+    page = render(item, None, 256).convert("L")
+    if (ink := page.point(lambda grey: 255 * (grey < 225)).getbbox()) is None:
+        return None
+    return padded((ink[0] / page.width, ink[1] / page.height, ink[2] / page.width, ink[3] / page.height), 0.01)
+
+
 def marked(page: Image.Image, box: Box) -> Image.Image:
     """A copy of the page with a region highlighted."""
     page = page.copy()

@@ -1,0 +1,1 @@
+"""The loop that searches, reads, answers and checks."""

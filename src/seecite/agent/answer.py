@@ -1,0 +1,64 @@
+"""What a question returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from seecite.agent.trace import Evidence, Step, Trace
+from seecite.core.items import Hit
+from seecite.core.source import Source
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A quote is the source's own text. Something that was only seen has none."""
+
+    source: Source
+    quote: str | None
+
+
+@dataclass(frozen=True)
+class Usage:
+    model_calls: int
+    prompt_tokens: int
+    visual_tokens: int
+    output_tokens: int
+    seconds: float
+
+    @classmethod
+    def of(cls, steps: Sequence[Step], seconds: float) -> "Usage":
+        return cls(
+            model_calls=len(steps),
+            prompt_tokens=sum(step.reply.prompt_tokens for step in steps),
+            visual_tokens=sum(step.reply.visual_tokens for step in steps),
+            output_tokens=sum(step.reply.output_tokens for step in steps),
+            seconds=seconds,
+        )
+
+
+@dataclass(frozen=True)
+class Answer:
+    answered: bool
+    text: str
+    """The direct answer, or why there is none."""
+    explanation: str
+    guess: str
+    """The best candidate even when it is withheld. For evaluation: never show it as an answer."""
+    citations: list[Citation]
+    closest: list[Hit]
+    """The best hits, when there is no answer."""
+    usage: Usage
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """A candidate answer, with the reason to withhold it if there is one."""
+
+    guess: str = ""
+    explanation: str = ""
+    evidence: Sequence[Evidence] = ()
+    objection: str | None = None
+
+
+NOTHING_RELEVANT = Conclusion(objection="nothing that was found answers the question")
+UNSUPPORTED = "the sources found do not support an answer"

@@ -1,0 +1,152 @@
+"""The state of one question, and the one way in which its steps call the model."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from PIL.Image import Image
+
+from seecite.agent.prompting import Prompts
+from seecite.agent.strategies import TILE, Profile, Strategy
+from seecite.agent.trace import Evidence, Node, ShownMessage, ShownPicture, Step, Trace
+from seecite.agent.views import View, fitted
+from seecite.core.errors import ContextOverflowError
+from seecite.core.items import Item
+from seecite.core.source import Source
+from seecite.index.scope import Scope
+from seecite.models.extractor import Extractor
+from seecite.models.formats import Format, MalformedReplyError
+from seecite.models.grids import Grid
+from seecite.models.protocol import Message, Picture, Reply, Request
+
+Value = TypeVar("Value")
+Steps = Generator[Request, Reply, Value]
+"""Work that yields requests, is sent their replies, and ends with a value."""
+
+_ATTEMPTS = 3
+_SMALLEST_SHARE = 1 / 16
+
+
+class NoUsableReplyError(Exception):
+    """The model failed every attempt at one step."""
+
+
+@dataclass
+class Inquiry:
+    question: str
+    photo: Image | None
+    scope: Scope
+    strategy: Strategy
+    profile: Profile
+    grid: Grid
+    prompts: Prompts
+    extractor: Extractor
+    trace: Trace
+    constrain: bool = True
+    on_step: Callable[[Step], None] = lambda step: None
+    _items: dict[Source, Item] = field(default_factory=dict)
+    _share: float = 1.0
+    """The part of its usual text and pixels that a prompt gets. Halved whenever the context overflows."""
+
+    @property
+    def node(self) -> Node:
+        return self.trace.graph[-1]
+
+    @property
+    def last_reply(self) -> Reply:
+        return self.trace.steps[-1].reply
+
+    def record(self, evidence: Evidence, item: Item) -> None:
+        self.node.evidence.append(evidence)
+        self._items[evidence.source] = item
+
+    def item_behind(self, evidence: Evidence) -> Item:
+        return self._items[evidence.source]
+
+    def call(
+        self,
+        purpose: str,
+        prompt: str,
+        reply_format: Format[Value],
+        views: Sequence[View] = (),
+        *,
+        max_tokens: int | None = None,
+        candidates: Sequence[str] = (),
+        review: Callable[[Value], str | None] = lambda value: None,
+        **values: Any,
+    ) -> Steps[Value]:
+        """Get a reply in the format, telling the model what was wrong with each one that is not.
+
+        `review` may name a fault in a well-formed reply. The model gets one chance to mend that.
+        """
+        max_tokens = max_tokens or self.profile.reply_tokens
+        repair: tuple[Message, ...] = ()
+        usable: list[Value] = []
+        failures = 0
+        while failures < _ATTEMPTS:
+            asked = self._message(prompt, views=views, **values)
+            request = Request(purpose, (asked, *repair), reply_format, max_tokens, tuple(candidates))
+            try:
+                reply = yield request
+            except ContextOverflowError as overflow:
+                self._log(request, Reply(""), str(overflow))
+                self._shrink(overflow)
+                max_tokens = max(min(max_tokens, 512), max_tokens // 2)
+                continue
+            self._note_shown(views)
+            try:
+                usable.append(_parse(reply, reply_format))
+                fault = review(usable[-1]) if len(usable) == 1 else None
+            except MalformedReplyError as error:
+                fault = str(error)
+            self._log(request, reply, fault)
+            if fault is None:
+                break
+            failures += 1
+            if reply.cut_off:
+                max_tokens *= 2
+            repair = (Message("assistant", (reply.text[:4000] or "…",)), self._message("repair", fault=fault))
+        if not usable:
+            raise NoUsableReplyError(f"the model gave no usable reply in {_ATTEMPTS} tries (the last: {fault})")
+        return usable[-1]
+
+    def _message(self, prompt: str, **values: Any) -> Message:
+        def draw(subject: View | Image | None) -> Picture | None:
+            if isinstance(subject, View):
+                return subject.picture(self.grid, self._share)
+            return subject and fitted(subject, None, self.grid, max(int(self.profile.hit_pixels * self._share), TILE // 4))
+
+        def text(view: View) -> str:
+            # The best passages go last to be cut.
+            kept = replace(view, spans=view.spans[: max(1, round(len(view.spans) * self._share))])
+            return kept.text if self._share > 1 / 4 else kept.text[: int(len(kept.text) * self._share * 2)]
+
+        shared = {"question": self.question, "photo": self.photo, "profile": self.profile.name, "text": text}
+        return Message("user", self.prompts.fill(prompt, draw, **(shared | values)))
+
+    def _shrink(self, overflow: ContextOverflowError) -> None:
+        if self._share <= _SMALLEST_SHARE:
+            raise ContextOverflowError(f"{overflow}, even at a sixteenth of its size. Give the model a longer context.")
+        self._share /= 2
+
+    def _note_shown(self, views: Sequence[View]) -> None:
+        shown = self.trace.retrieved
+        shown += dict.fromkeys(view.item.source for view in views if view.item.source not in shown)
+
+    def _log(self, request: Request, reply: Reply, error: str | None) -> None:
+        prompt = [ShownMessage(message.role, [_shown(part) for part in message.parts]) for message in request.messages]
+        constraint = request.format.json_schema or request.format.grammar
+        step = Step(self.node.id, request.purpose, prompt, constraint, reply, request.format.offsets(reply.text), error)
+        self.trace.steps.append(step)
+        self.on_step(step)
+
+
+def _parse(reply: Reply, reply_format: Format[Value]) -> Value:
+    # Half an object can be mended into valid JSON, but "12" may be the start of "120".
+    if reply.cut_off and reply_format.json_schema:
+        raise MalformedReplyError("it was cut off; be briefer")
+    return reply_format.parse(reply.text)
+
+
+def _shown(part: str | Picture) -> str | ShownPicture:
+    return part if isinstance(part, str) else ShownPicture(part.source, *part.image.size)
