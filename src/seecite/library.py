@@ -141,7 +141,9 @@ class Library:
     def scope(self, within: Within | None = None) -> Scope:
         """What an agent may search, for code that drives one itself."""
         store = self._store
-        return Scope(Searcher(store, *self._encoders(store)), None if within is None else files_within(within, store.files()))
+        return Scope(
+            Searcher(store, *self._encoders(store)), None if within is None else files_within(within, store.files())
+        )
 
     @property
     def _store(self) -> Store:

@@ -73,4 +73,6 @@ def restates(stated: Decimal, known: Decimal) -> bool:
     """Whether a number is a known one, perhaps rounded or moved between thousands and millions."""
     places = max(0, -int(stated.as_tuple().exponent))
     error = Decimal("0.5").scaleb(-places)
-    return stated == known or (stated != 0 and any(abs(known.scaleb(power) - stated) <= error for power in range(-9, 10, 3)))
+    return stated == known or (
+        stated != 0 and any(abs(known.scaleb(power) - stated) <= error for power in range(-9, 10, 3))
+    )

@@ -43,7 +43,9 @@ def leads_in(inquiry: Inquiry, question: str, view: View) -> list[Lead]:
     return sorted((lead for lead in leads if is_in_kind(lead.text, question)), key=lambda lead: -lead.probability)
 
 
-def weigh(inquiry: Inquiry, question: str, answer: str, logprob: float | None, view: View, behind: float) -> Candidate | None:
+def weigh(
+    inquiry: Inquiry, question: str, answer: str, logprob: float | None, view: View, behind: float
+) -> Candidate | None:
     """None if the answer can have come from neither the view's words nor its pixels."""
     item, answer = view.item, _tidied(answer)
     agreeing = [lead for lead in leads_in(inquiry, question, view) if same_answer(lead.text, answer)]
@@ -89,4 +91,6 @@ def _tidied(answer: str) -> str:
 def _context(inquiry: Inquiry, item: Item) -> str:
     """The item with what names its document, since a page seldom repeats whose report it is, or the year."""
     cover = inquiry.scope.page(item.source.path, 1) if (item.source.page or 1) > 1 else None
-    return " ".join([PurePath(item.source.path).stem, item.source.heading or "", cover.text[:400] if cover else "", item.text])
+    return " ".join(
+        [PurePath(item.source.path).stem, item.source.heading or "", cover.text[:400] if cover else "", item.text]
+    )

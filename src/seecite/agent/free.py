@@ -54,7 +54,9 @@ class FreeReader:
 
     def _record(self, views: Sequence[View], reading: Reading) -> None:
         for number, view in enumerate(views, 1):
-            noted = (_grounded(note, view) for note in reading.evidence if note.source == number and _says_something(note))
+            noted = (
+                _grounded(note, view) for note in reading.evidence if note.source == number and _says_something(note)
+            )
             for evidence in [entry for entry in noted if entry] or [Evidence(view.source, NO_RELEVANT_INFORMATION)]:
                 self._inquiry.record(evidence, view.item)
 

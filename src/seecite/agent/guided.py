@@ -122,12 +122,13 @@ class GuidedReader:
         # The same number twice means that the model did not tell the two sides apart.
         sound = operands[0] != operands[1] and all(side.support >= THRESHOLD for side in sides)
         evidence = [side.evidence for side in sides]
-        return Conclusion(result + comparison.unit, f"{expression} = {result}", evidence, None if sound else UNSUPPORTED)
+        return Conclusion(
+            result + comparison.unit, f"{expression} = {result}", evidence, None if sound else UNSUPPORTED
+        )
 
 
 def conclusion_from(best: Candidate | None) -> Conclusion:
     if best is None:
         return NOTHING_RELEVANT
-    how = "Seen in" if best.evidence.quote is None else "Read in"
     objection = None if best.support >= THRESHOLD else UNSUPPORTED
-    return Conclusion(best.evidence.finding, f"{how} {best.evidence.source}.", [best.evidence], objection)
+    return Conclusion(best.evidence.finding, "", [best.evidence], objection)

@@ -114,7 +114,9 @@ class Inquiry:
         def draw(subject: View | Image | None) -> Picture | None:
             if isinstance(subject, View):
                 return subject.picture(self.grid, self._share)
-            return subject and fitted(subject, None, self.grid, max(int(self.profile.hit_pixels * self._share), TILE // 4))
+            return subject and fitted(
+                subject, None, self.grid, max(int(self.profile.hit_pixels * self._share), TILE // 4)
+            )
 
         def text(view: View) -> str:
             # The best passages go last to be cut.

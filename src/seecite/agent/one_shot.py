@@ -37,7 +37,7 @@ class OneShotReader:
         if strategy.tagged:
             reply_format = Tagged(self._blocks(len(views)), inquiry.constrain)
             blocks = yield from inquiry.call("answer", strategy.one_shot_prompt, reply_format, views, max_tokens=2048)
-            answer, thought, notes = blocks["answer"], blocks.get("think", ""), evidence_entries(blocks["evidence"])
+            answer, thought, notes = (blocks["answer"], blocks.get("think", ""), evidence_entries(blocks["evidence"]))
         else:
             pattern = answer_pattern(inquiry.question) if self._guided else None
             answer = yield from inquiry.call("answer", strategy.one_shot_prompt, Phrase(pattern), views)
@@ -50,7 +50,7 @@ class OneShotReader:
             self._conclusion = replace(NOTHING_RELEVANT, explanation=thought)
             return
         checked = self._weighed(answer, logprob, hits) if self._guided else self._located(answer)
-        self._conclusion = replace(checked, guess=answer, explanation=thought or checked.explanation)
+        self._conclusion = replace(checked, guess=answer, explanation=thought)
 
     def conclude(self) -> Steps[Conclusion]:
         yield from ()
@@ -82,7 +82,9 @@ class OneShotReader:
     def _weighed(self, answer: str, logprob: float | None, hits: Sequence[Found]) -> Conclusion:
         inquiry = self._inquiry
         candidates = (
-            weigh(inquiry, inquiry.question, answer, logprob, replace(self._view(found), spans=found.passages[:1]), behind)
+            weigh(
+                inquiry, inquiry.question, answer, logprob, replace(self._view(found), spans=found.passages[:1]), behind
+            )
             for found, entry in zip(hits, inquiry.node.evidence, strict=True)
             if entry.relevant
             for behind in [hits[0].score - found.score]
@@ -93,7 +95,7 @@ class OneShotReader:
         """Cite a quote that holds the answer. Failing that, only the record or the pictures can support it."""
         record = self._inquiry.trace.evidence
         if holding := [entry for entry in record if occurrences(answer, entry.quote or "")]:
-            return Conclusion(answer, f"Read in {holding[0].source}.", holding[:1])
+            return Conclusion(answer, evidence=holding[:1])
         recorded = [number for entry in record for number in numbers(entry.quote or entry.finding)]
         thinks = self._inquiry.strategy.tagged and len(recorded) > 1
         supported = record and (thinks or all(number in recorded for number in numbers(answer)))

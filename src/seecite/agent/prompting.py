@@ -24,7 +24,9 @@ class Prompts:
             lstrip_blocks=True,
         )
 
-    def fill(self, name: str, draw: Callable[[Any], Picture | None], **values: Any) -> tuple[str | Picture, ...]:
+    def fill(
+        self, name: str, draw: Callable[[Any], Picture | None] = lambda subject: None, **values: Any
+    ) -> tuple[str | Picture, ...]:
         """The prompt's text, with a picture wherever it calls `picture(...)`."""
         pictures: list[Picture] = []
         mark = secrets.token_hex()  # No document can hold it, so none can pose as a picture.

@@ -28,7 +28,9 @@ def occurrences(phrase: str, text: str) -> list[Span]:
     places = [(at, size) for at in range(len(words) - size + 1) if words[at : at + size] == wanted]
     if not places and len("".join(wanted)) >= 8:
         # A word more or fewer allows for one that a line's end has split.
-        windows = [(at, length) for length in (size, size + 1, size - 1) if length for at in range(len(words) - length + 1)]
+        windows = [
+            (at, length) for length in (size, size + 1, size - 1) if length for at in range(len(words) - length + 1)
+        ]
         likeness = {(at, n): fuzz.ratio("".join(wanted), "".join(words[at : at + n])) for at, n in windows}
         near = sorted((place for place in windows if likeness[place] >= _NEAR_ENOUGH), key=lambda p: -likeness[p])
         places = [(at, n) for at, n in near[:1] if _facts(words[at : at + n]) == _facts(wanted)]

@@ -36,7 +36,9 @@ def reason(inquiry: Inquiry) -> Steps[Conclusion]:
             return str(error)
         return None
 
-    draft = yield from inquiry.call("answer", "answer", Schema(Draft), _views(inquiry, record), review=fault, record=record)
+    draft = yield from inquiry.call(
+        "answer", "answer", Schema(Draft), _views(inquiry, record), review=fault, record=record
+    )
     if fault(draft):
         return Conclusion(draft.answer, objection=UNSUPPORTED)
     conclusion = _worked_out(draft, record, inquiry)
@@ -54,7 +56,11 @@ def _worked_out(draft: Draft, record: Sequence[Evidence], inquiry: Inquiry) -> C
     if not draft.evidence or not all(1 <= number <= len(record) for number in draft.evidence):
         raise _UnsoundError(f"list the evidence that the answer rests on, by its numbers from 1 to {len(record)}")
     cited = [record[number - 1] for number in dict.fromkeys(draft.evidence)]
-    known = [Decimal(len(cited)), *numbers(inquiry.question), *(n for entry in cited for n in _numbers_in(entry, inquiry))]
+    known = [
+        Decimal(len(cited)),
+        *numbers(inquiry.question),
+        *(n for entry in cited for n in _numbers_in(entry, inquiry)),
+    ]
     answer, explanation = draft.answer.strip(), draft.reasoning.strip()
     if draft.calculation.strip():
         known.append(result := calculate(draft.calculation, known))
@@ -88,7 +94,9 @@ def _with_result(answer: str, result: Decimal, known: Sequence[Decimal]) -> str:
         for found in TERM.finditer(answer)
         if found["number"] and not any(restates(abs(n), abs(k)) for n in numbers(found[0]) for k in known)
     ]
-    return answer[: attempts[0].start()] + spelled(result) + answer[attempts[0].end() :] if len(attempts) == 1 else answer
+    return (
+        answer[: attempts[0].start()] + spelled(result) + answer[attempts[0].end() :] if len(attempts) == 1 else answer
+    )
 
 
 def _verified(inquiry: Inquiry, conclusion: Conclusion) -> Steps[Conclusion]:

@@ -29,7 +29,15 @@ class Signals:
     def features(self) -> tuple[float, ...]:
         logprob = _TYPICAL_LOGPROB if self.logprob is None else max(self.logprob, -10.0)
         agreement = math.log(max(self.agreement, 1e-3))
-        return 1.0, logprob, agreement, self.seen_only, self.seen_only * logprob, -self.behind, min(self.unmet_premises, 2)
+        return (
+            1.0,
+            logprob,
+            agreement,
+            self.seen_only,
+            self.seen_only * logprob,
+            -self.behind,
+            min(self.unmet_premises, 2),
+        )
 
 
 def support(signals: Signals) -> float:

@@ -31,7 +31,8 @@ def spelled_out(item: Item, span: Span) -> str:
     lines = list(re.finditer(r"[^\n]+", item.text))
     cells = [_cells([Cell(word, *next(boxes)[::2]) for word in line[0].split()]) for line in lines]
     return "\n".join(
-        _as_sentences(cells[number], cells[:number]) or item.text[max(line.start(), span.start) : min(line.end(), span.end)]
+        _as_sentences(cells[number], cells[:number])
+        or item.text[max(line.start(), span.start) : min(line.end(), span.end)]
         for number, line in enumerate(lines)
         if line.start() < span.end and span.start < line.end()
     )

@@ -17,7 +17,9 @@ _WANTS_NUMBER = re.compile(
     r"|\bwhat('s| is| was| are| were) the (total |average )?(number|percentage|amount|sum)\b",
     re.I,
 )
-_WANTS_VERDICT = re.compile(r"(^|, )(is|are|was|were|do|does|did|has|have)\b(?!.*\b(or|what|which|who|how)\b)[^,]*\?", re.I)
+_WANTS_VERDICT = re.compile(
+    r"(^|, )(is|are|was|were|do|does|did|has|have)\b(?!.*\b(or|what|which|who|how)\b)[^,]*\?", re.I
+)
 
 
 def answer_pattern(question: str) -> str:
@@ -65,7 +67,8 @@ class Comparison:
 _SIDE = r"(?:the )?(?:(?:in|for|at|on) )?(?:the )?([^,?]{1,40}?)"
 _END = r"\s*[?.]?$"
 _MORE_THAN = re.compile(
-    rf"how (many|much) (more|fewer|less) (.*?)\b(in|for|at|on|does|did|do) {_SIDE}(?: have| has)? (?:than|compared (?:to|with)) {_SIDE}{_END}",
+    rf"how (many|much) (more|fewer|less) (.*?)\b(in|for|at|on|does|did|do) {_SIDE}(?: have| has)? "
+    rf"(?:than|compared (?:to|with)) {_SIDE}{_END}",
     re.I,
 )
 _DIFFERENCE = re.compile(rf"what (?:is|was) the difference (?:in|of) (.+?) between {_SIDE} and {_SIDE}{_END}", re.I)
@@ -74,7 +77,9 @@ _CHANGE = re.compile(
     rf"(?:from|between) {_SIDE} (?:to|and) {_SIDE}{_END}",
     re.I,
 )
-_TOTAL = re.compile(rf"what (?:is|was) the (?:combined|total) (.+) (?:of|in|for) {_SIDE} and {_SIDE}(?: together)?{_END}", re.I)
+_TOTAL = re.compile(
+    rf"what (?:is|was) the (?:combined|total) (.+) (?:of|in|for) {_SIDE} and {_SIDE}(?: together)?{_END}", re.I
+)
 
 
 def comparison_in(question: str) -> Comparison | None:

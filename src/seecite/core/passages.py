@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import pairwise
 
 from seecite.core.items import Span
 
@@ -41,11 +42,11 @@ def sentences(text: str) -> list[Span]:
     """Sentences, with headings, list entries and table rows each standing alone."""
     cuts = {0, len(text), *(end.start() for end in _SENTENCE_END.finditer(text))}
     lines = list(re.finditer(r"[^\n]+", text))
-    for line, following in zip(lines, lines[1:], strict=False):
+    for line, following in pairwise(lines):
         if not _wraps(line[0], following[0]):
             cuts.add(line.end())
     ordered = sorted(cuts)
-    trimmed = (re.compile(r"\S(?:.*\S)?", re.S).search(text, *pair) for pair in zip(ordered, ordered[1:], strict=False))
+    trimmed = (re.compile(r"\S(?:.*\S)?", re.S).search(text, *pair) for pair in pairwise(ordered))
     return [Span(*found.span()) for found in trimmed if found]
 
 

@@ -43,7 +43,7 @@ class Source:
 
 def padded(box: Box, margin: float) -> Box:
     left, top, right, bottom = box
-    return max(left - margin, 0.0), max(top - margin, 0.0), min(right + margin, 1.0), min(bottom + margin, 1.0)
+    return (max(left - margin, 0.0), max(top - margin, 0.0), min(right + margin, 1.0), min(bottom + margin, 1.0))
 
 
 def area(box: Box) -> float:

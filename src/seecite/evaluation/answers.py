@@ -13,7 +13,9 @@ from seecite.core.terms import numbers, terms
 _ARTICLES = {"a", "an", "the"}
 _VERDICTS = (["yes"], ["no"])
 # MMLongBench-Doc wants these to the letter: links, file names, pages, phone numbers, times, dates, e-mail.
-_LITERAL = re.compile(r"https://|\.py$|ipynb$|^page|^\d+(-\d+|\s\d+)?$|[ap]\.m\.|^\d{4}[-\s]\d{2}([-\s]\d{2})?$|^\S+@\S+\.\w+$")
+_LITERAL = re.compile(
+    r"https://|\.py$|ipynb$|^page|^\d+(-\d+|\s\d+)?$|[ap]\.m\.|^\d{4}[-\s]\d{2}([-\s]\d{2})?$|^\S+@\S+\.\w+$"
+)
 
 
 def _words(text: str) -> list[str]:
@@ -47,7 +49,10 @@ def relaxed_accuracy(answer: str, reference: str) -> float:
     given, wanted = _sole_number(answer), _sole_number(reference)
     if given is None or not wanted or len(terms(reference)) > 1:
         return exact_match(answer, reference)
-    readings = [(given, wanted), (given / 100 if "%" in answer else given, wanted / 100 if "%" in reference else wanted)]
+    readings = [
+        (given, wanted),
+        (given / 100 if "%" in answer else given, wanted / 100 if "%" in reference else wanted),
+    ]
     return float(any(abs(value - target) <= abs(target) / 20 for value, target in readings))
 
 

@@ -39,7 +39,9 @@ class PretrainedEncoder:
         return len(self.query("width"))
 
     def documents(self, content: Sequence[str] | Sequence[Image]) -> Floats:
-        return _unit(_load(self.name, self.device).encode_document(list(content), batch_size=16, show_progress_bar=False))
+        return _unit(
+            _load(self.name, self.device).encode_document(list(content), batch_size=16, show_progress_bar=False)
+        )
 
     def query(self, content: str | Image) -> Floats:
         network = _load(self.name, self.device)

@@ -9,7 +9,9 @@ from seecite.core.terms import terms
 _ORDINALS = {"cover": 1, "front": 1, "title": 1, "first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
 _PAGE = re.compile(r"\b(?:pages?|slides?|pp?\.)\s*(\d{1,4}|[a-z]+\b)(?:\s*(-|–|to|and)\s*(\d{1,4}))?", re.I)
 _ORDINAL_PAGE = re.compile(rf"\b({'|'.join(_ORDINALS)}|last|final)\s+(?:page|slide)\b", re.I)
-_LABEL = re.compile(r"\b(fig(?=ure|\.| )|table|chart|exhibit|appendix)(?:ure|\.)?\s*(\d+(?:[.-]\d+)*|(?<=\s)(?-i:[A-Z]))\b", re.I)
+_LABEL = re.compile(
+    r"\b(fig(?=ure|\.| )|table|chart|exhibit|appendix)(?:ure|\.)?\s*(\d+(?:[.-]\d+)*|(?<=\s)(?-i:[A-Z]))\b", re.I
+)
 _LONGEST_RANGE = 10
 
 

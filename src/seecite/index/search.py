@@ -72,7 +72,9 @@ class Searcher:
         for page, certainty in named_pages(query, texts).items():
             scores[pages[page]] = scores.get(pages[page], 0.0) + _NAMED_PAGE_BONUS * certainty
 
-    def _channels(self, query: str, image: Image | None, paths: Collection[str] | None, depth: int) -> Iterator[Channel]:
+    def _channels(
+        self, query: str, image: Image | None, paths: Collection[str] | None, depth: int
+    ) -> Iterator[Channel]:
         store = self.store
         if query:
             by_keywords = store.by_keywords(query, paths, 2 * depth)

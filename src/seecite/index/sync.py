@@ -68,7 +68,9 @@ class Sync:
             self.report.failed.append(Failure(error.filename, _reason(error)))
 
         found = {}
-        paths = {path: root for root in roots if root.exists() for path in walk(root, Path(self.store.location), unlisted)}
+        paths = {
+            path: root for root in roots if root.exists() for path in walk(root, Path(self.store.location), unlisted)
+        }
         for path, root in paths.items():
             name = str(path).encode(errors="replace").decode()
             if (reader := reader_for(path)) is None:

@@ -58,4 +58,8 @@ def _hardware(device: str | None) -> tuple[float, int, float]:
         accelerator_bytes = torch.mps.recommended_max_memory()
     # A container may be allowed fewer cores than the machine has.
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return accelerator_bytes / 1e9, min(allowed, psutil.cpu_count(logical=False) or allowed), psutil.virtual_memory().total / 1e9
+    return (
+        accelerator_bytes / 1e9,
+        min(allowed, psutil.cpu_count(logical=False) or allowed),
+        psutil.virtual_memory().total / 1e9,
+    )

@@ -38,7 +38,9 @@ class Continuation:
     def _feed(self, tokens: list[int], keep: int) -> torch.Tensor:
         ids = torch.tensor([tokens], device=self._network.device)
         self._fed += len(tokens)
-        logits: torch.Tensor = self._network(input_ids=ids, cache=self._cache, use_cache=True, logits_to_keep=keep).logits
+        logits: torch.Tensor = self._network(
+            input_ids=ids, cache=self._cache, use_cache=True, logits_to_keep=keep
+        ).logits
         return logits[0]
 
 
@@ -64,7 +66,9 @@ def matcher_for(reply_format: Format[Any], tokenizer: LLTokenizer) -> LLMatcher 
     return matcher
 
 
-def decode(advance: Callable[[list[int]], torch.Tensor], matcher: LLMatcher | None, stop_ids: Collection[int], max_tokens: int) -> Decoded:
+def decode(
+    advance: Callable[[list[int]], torch.Tensor], matcher: LLMatcher | None, stop_ids: Collection[int], max_tokens: int
+) -> Decoded:
     decoded = Decoded()
     fed = 0
     while len(decoded.token_ids) < max_tokens:

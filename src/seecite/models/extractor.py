@@ -59,6 +59,8 @@ def _load(device: str | None) -> tuple[Any, Any]:
     target = runtime.best_device(device)
     with runtime.loading(EXTRACTOR) as folder:
         tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
-        network = AutoModelForQuestionAnswering.from_pretrained(folder, dtype=runtime.best_dtype(target), device_map=target)
+        network = AutoModelForQuestionAnswering.from_pretrained(
+            folder, dtype=runtime.best_dtype(target), device_map=target
+        )
     runtime.pack_for_inference(network)
     return tokenizer, network

@@ -129,4 +129,6 @@ def _with_adapter(network: Any, adapter: str) -> Any:
     try:
         return PeftModel.from_pretrained(network, folder).merge_and_unload()
     except (ValueError, RuntimeError) as error:
-        raise ModelError(f"The adapter at {adapter} does not fit ({first_line(error)}). Name its base model.") from error
+        raise ModelError(
+            f"The adapter at {adapter} does not fit ({first_line(error)}). Name its base model."
+        ) from error

@@ -17,13 +17,17 @@ from seecite.models.grids import Grid, PatchGrid, TileGrid
 from seecite.models.protocol import Message, Reply, Request, defuse
 
 # The server's tokenizer is unknown, so these are the shapes that the common families use.
-_CONTROL_TOKENS = re.compile(r"<[|｜][^\s<>]+>|</?(?:s|img|image|video|audio|bos|eos|\w+[_-][\w-]+)>|\[/?(?:INST|IMG)\]")
+_CONTROL_TOKENS = re.compile(
+    r"<[|｜][^\s<>]+>|</?(?:s|img|image|video|audio|bos|eos|\w+[_-][\w-]+)>|\[/?(?:INST|IMG)\]"
+)
 _OVERFLOW = re.compile(
     r"context[ _](length|window|size)|maximum (model|context) length|too many tokens|(prompt|input) is too long"
     r"|exceeds the maximum number of tokens",
     re.I,
 )
-_UNKNOWN_MODEL = re.compile(r"model.*(not found|not exist|not a valid|pinned)|(invalid|unknown) model|model_not_found", re.I)
+_UNKNOWN_MODEL = re.compile(
+    r"model.*(not found|not exist|not a valid|pinned)|(invalid|unknown) model|model_not_found", re.I
+)
 
 
 class RemoteModel:

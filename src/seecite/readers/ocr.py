@@ -40,10 +40,7 @@ def recognise(picture: Image.Image) -> list[Line]:
     result = _engine()(picture)
     if not getattr(result, "txts", None):
         return []
-    runs = [
-        _words(text, pieces, picture.size)
-        for text, pieces in zip(result.txts, result.word_results, strict=True)
-    ]
+    runs = [_words(text, pieces, picture.size) for text, pieces in zip(result.txts, result.word_results, strict=True)]
     return _rows(runs)
 
 

@@ -33,7 +33,10 @@ def read(path: Path, passwords: Sequence[str]) -> Iterator[tuple[Item, None]]:
             line += section.count("\n", offset, span.start)
             offset = span.start
             text = section[span.start : span.end]
-            yield Item(Source(str(path), lines=(line, line + text.count("\n")), heading=headings.get(start)), text), None
+            yield (
+                Item(Source(str(path), lines=(line, line + text.count("\n")), heading=headings.get(start)), text),
+                None,
+            )
 
 
 def decode(path: Path) -> str:

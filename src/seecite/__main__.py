@@ -1,0 +1,3 @@
+from seecite.cli.app import main
+
+main()

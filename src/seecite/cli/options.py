@@ -1,0 +1,28 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from seecite.core.settings import ProfileName
+
+_MODEL = "Model"
+
+LibraryOption = Annotated[str | None, Option("--library", help="Where the index is kept.", show_default="./.seecite")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Passwords = Annotated[list[str] | None, Option("--password", help="A password to try on locked PDFs. Repeatable.")]
+Within = Annotated[list[str] | None, Option("--within", help="Only this file, folder or glob. Repeatable.")]
+Photo = Annotated[Path | None, Option("--image", help="A photo that goes with the words.")]
+ModelName = Annotated[
+    str | None,
+    Option("--model", help="A Hugging Face name, a folder, or a model on the server.", rich_help_panel=_MODEL),
+]
+BaseUrl = Annotated[
+    str | None, Option("--base-url", help="An OpenAI-compatible server to answer with.", rich_help_panel=_MODEL)
+]
+Adapter = Annotated[str | None, Option("--adapter", help="A folder with a LoRA adapter.", rich_help_panel=_MODEL)]
+Profile = Annotated[
+    ProfileName | None,
+    Option("--profile", help="How much the model decides. By default, set by its size.", rich_help_panel=_MODEL),
+]

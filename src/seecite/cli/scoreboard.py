@@ -1,0 +1,64 @@
+"""Evaluation results as tables, one column to a condition."""
+
+from collections.abc import Mapping
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from seecite.cli.terminal import results
+from seecite.evaluation.summary import Estimate
+
+_QUALITY = {
+    "right": "right",
+    "exact_match": "exact match",
+    "f1": "F1",
+    "anls": "ANLS",
+    "relaxed_accuracy": "relaxed accuracy",
+    "mmlongbench": "MMLongBench-Doc rules",
+}
+_COST = {
+    "model_calls": "model calls",
+    "prompt_tokens": "prompt tokens",
+    "visual_tokens": "visual tokens",
+    "output_tokens": "output tokens",
+    "seconds": "seconds",
+}
+_SECTIONS = {
+    "Search, %": {f"recall@{depth}": f"recall@{depth}" for depth in (1, 3, 5)},
+    "Before abstention, %": {f"{name}_before": label for name, label in _QUALITY.items()},
+    "With abstention, %": _QUALITY,
+    "Abstention and citations, %": {
+        "answered": "questions answered",
+        "precision": "answers that are right",
+        "kept": "right answers kept",
+        "declined": "unanswerable declined",
+        "citation_accuracy": "citations on the evidence",
+        "mmlongbench_accuracy": "MMLongBench-Doc accuracy",
+        "mmlongbench_f1": "MMLongBench-Doc F1",
+    },
+    "Cost of a question": _COST,
+}
+
+
+def show_scoreboard(summaries: Mapping[str, Mapping[str, Estimate]]) -> None:
+    # A file or pipe has no edge to wrap at.
+    console = results if results.is_terminal else Console(width=400, highlight=False)
+    for title, labels in _SECTIONS.items():
+        columns = {name: summary for name, summary in summaries.items() if labels.keys() & summary.keys()}
+        table = Table(title, *columns, box=box.SIMPLE_HEAD)
+        for metric, label in labels.items():
+            if any(metric in summary for summary in columns.values()):
+                table.add_row(label, *(_cell(metric, summary.get(metric)) for summary in columns.values()))
+        if columns:
+            console.print(table)
+    console.print("Each cell: mean (95% bootstrap interval) and the number of questions behind it.", style="dim")
+
+
+def _cell(metric: str, estimate: Estimate | None) -> str:
+    if estimate is None:
+        return "–"
+    mean, low, high = (
+        value * (1 if metric in _COST else 100) for value in (estimate.mean, estimate.low, estimate.high)
+    )
+    return f"{mean:.1f} ({low:.1f}–{high:.1f}) n={estimate.count}"

@@ -1,0 +1,64 @@
+"""The two streams: results on standard output, progress and trouble on standard error."""
+
+import logging
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic_core import to_json
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Column
+from rich.text import Text
+
+results = Console(highlight=False, soft_wrap=True)
+messages = Console(stderr=True, highlight=False, soft_wrap=True)
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LOG_SECONDS = 15
+
+
+def plain(words: object, style: str = "") -> Text:
+    """Words from a document, a file name or a model. They can neither style nor steer the terminal."""
+    return Text(_CONTROL.sub("\ufffd", str(words)), style)
+
+
+def print_json(value: Any) -> None:
+    sys.stdout.write(to_json(value, indent=2, ensure_ascii=True).decode() + "\n")
+
+
+class MessageHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        messages.print(plain(record.getMessage(), "yellow" if record.levelno > logging.INFO else "dim"))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
+    """Yields a function of (label, done, total). Off a terminal, a line is printed now and then instead."""
+    bar = Progress(
+        TextColumn("{task.description}", markup=False, table_column=Column(width=40, no_wrap=True)),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        console=messages,
+        transient=True,
+        speed_estimate_period=300,
+        disable=not messages.is_terminal,
+    )
+    task_id = bar.add_task("Starting", total=None)
+    (task,) = bar.tasks
+    logged_at = bar.get_time()
+
+    def update(label: str, done: float, total: float) -> None:
+        nonlocal logged_at
+        if done < task.completed:
+            bar.reset(task_id)
+        bar.update(task_id, description=plain(label).plain, completed=done, total=total)
+        if bar.disable and bar.get_time() - logged_at > _LOG_SECONDS and task.time_remaining:
+            logged_at = bar.get_time()
+            messages.print(plain(f"{label}: {task.percentage:.0f}%, about {task.time_remaining:.0f} s left"))
+
+    with bar:
+        yield update

@@ -1,0 +1,158 @@
+"""Running conditions over a dataset. Labels are used to score and to withhold; the agent never sees them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+
+import seecite
+from seecite.agent.loop import Agent
+from seecite.agent.prompting import Prompts
+from seecite.agent.strategies import strategy_named
+from seecite.evaluation.dataset import Dataset, Question
+from seecite.evaluation.journal import Journal, key_of
+from seecite.evaluation.judge import is_correct
+from seecite.evaluation.replay import ReplayingModel
+from seecite.evaluation.scoring import RECALL_DEPTHS, Outcome, answer_scores, search_scores
+from seecite.evaluation.summary import Estimate, Scores, summarise
+from seecite.index.files import FileRecord
+from seecite.index.scope import Scope
+from seecite.index.sync import Progress, Report
+from seecite.library import Library, load_photo
+from seecite.models.protocol import Model
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One column of the results. With no strategy, it is the search alone."""
+
+    strategy: str | None = None
+    hits: int | None = None
+    withhold: bool = False
+    """Hide each question's evidence, so that the right response is to abstain."""
+
+    def __str__(self) -> str:
+        parts = [self.strategy or "search", self.hits and f"k={self.hits}", self.withhold and "withheld"]
+        return " ".join(part for part in parts if isinstance(part, str))
+
+
+def conditions_for(strategies: Sequence[str], hits: Sequence[int | None], withhold: bool) -> list[Condition]:
+    """The search alone, then every combination."""
+    names = dict.fromkeys(strategy_named(name).name for name in strategies)
+    return [Condition(), *(Condition(*choice) for choice in product(names, hits, sorted({False, withhold})))]
+
+
+@dataclass
+class Evaluation:
+    dataset: Dataset
+    library: Library
+    folder: Path
+    """Where results and replies are kept as they come."""
+    pooled: bool = False
+    model: Model | None = None
+    judge: Model | None = None
+
+    def index(self, on_progress: Callable[[Progress], None] = lambda progress: None) -> Report:
+        """Index the corpus, or just the files that these questions are asked within."""
+        questions, corpus = self.dataset.questions, self.dataset.corpus
+        documents = {question.document for question in questions}
+        paths = [corpus] if self.pooled or None in documents else sorted(corpus / str(name) for name in documents)
+        passwords = sorted({question.password for question in questions if question.password})
+        return self.library.add(*paths, passwords=passwords, on_progress=on_progress)
+
+    def run(
+        self, conditions: Sequence[Condition], on_result: Callable[[Condition, int, int], None] = lambda *_: None
+    ) -> dict[str, dict[str, Estimate]]:
+        """Each condition's metrics. Whatever an earlier run finished is not run again."""
+        summaries = {}
+        for condition in conditions:
+            questions = list(self._questions(condition))
+            scores: list[Scores] = []
+            for question in questions:
+                on_result(condition, len(scores), len(questions))
+                scores.append(self._scores(condition, question))
+            summaries[str(condition)] = summarise(scores) if scores else {}
+        return summaries
+
+    def scope(self, question: Question, withhold: bool = False) -> Scope:
+        within = None if self.pooled else question.document
+        scope = self.library.scope(self.dataset.corpus / within if within else self._whole_corpus)
+        if withhold:
+            scope.hides = lambda source: any(self.dataset.holds(place, source) for place in question.evidence)
+        return scope
+
+    def _questions(self, condition: Condition) -> Iterator[Question]:
+        for question in self.dataset.questions:
+            if not condition.withhold:
+                yield question
+            elif question.evidence:
+                yield question.model_copy(update={"answers": []})
+
+    def _scores(self, condition: Condition, question: Question) -> Scores:
+        model = [self._answerer.name, self._model_identity] if condition.strategy else None
+        key = key_of(self._setup, model, str(condition), question)
+        outcome = self._results.get(key) or self._results.put(key, self._outcome(condition, question))
+        if condition.strategy is None:
+            return search_scores(self.dataset, question, outcome)
+        judged = None
+        if self._marker and question.answers:
+            judged = is_correct(self._marker, Prompts(self.library.settings.prompts), question, outcome.guess)
+        return answer_scores(self.dataset, question, outcome, judged)
+
+    def _outcome(self, condition: Condition, question: Question) -> Outcome:
+        scope = self.scope(question, condition.withhold)
+        photo = load_photo(question.image and self.dataset.folder / question.image)
+        if condition.strategy is None:
+            hits = scope.search(question.question, photo, max(RECALL_DEPTHS))
+            return Outcome(question.id, str(condition), [found.item.source for found in hits])
+        strategy = strategy_named(condition.strategy)
+        model = self._answerer
+        model.seconds_saved = 0.0
+        agent = Agent(model, replace(strategy, hits=condition.hits or strategy.hits), self.library.settings)
+        answer = agent.answer(question.question, photo, scope)
+        usage = replace(answer.usage, seconds=answer.usage.seconds + model.seconds_saved)
+        shown = answer.trace.retrieved
+        return Outcome(question.id, str(condition), shown, answer.answered, answer.guess, answer.citations, usage)
+
+    @cached_property
+    def _results(self) -> Journal[Outcome]:
+        return Journal(self.folder / "results.jsonl", Outcome)
+
+    @cached_property
+    def _answerer(self) -> ReplayingModel:
+        return ReplayingModel(self.library.model(self.model), self.folder / "replies.jsonl", self._model_identity)
+
+    @cached_property
+    def _marker(self) -> Model | None:
+        return self.judge and ReplayingModel(self.judge, self.folder / "marks.jsonl")
+
+    @cached_property
+    def _whole_corpus(self) -> Path | None:
+        """None if the library holds nothing else, since a search with no filter is quicker."""
+        corpus = self.dataset.corpus
+        return None if all(Path(path).is_relative_to(corpus) for path in self._files) else corpus
+
+    @cached_property
+    def _files(self) -> dict[str, FileRecord]:
+        return self.library.scope().searcher.store.files()
+
+    @cached_property
+    def _model_identity(self) -> str:
+        """A folder can be trained into again under the same name, so its files' times count too."""
+        settings = self.library.settings
+        folders = [Path(name).expanduser() for name in (settings.model, settings.adapter) if name]
+        weights = [file.stat().st_mtime_ns for folder in folders for file in sorted(folder.glob("*.safetensors"))]
+        return key_of(settings.base_url, weights) if settings.base_url or weights else ""
+
+    @cached_property
+    def _setup(self) -> str:
+        """Everything besides the model that a result depends on. If any of it changes, the result is stale."""
+        settings, package = self.library.settings, Path(seecite.__file__).parent
+        own_prompts = Path(settings.prompts).expanduser().glob("*.txt") if settings.prompts else []
+        code = [
+            file.read_text("utf-8") for file in sorted([*package.rglob("*.py"), *package.rglob("*.txt"), *own_prompts])
+        ]
+        content = [(record.path, record.digest) for record in self._files.values()]
+        encoders = self.library.scope().searcher.store.manifest
+        return key_of(code, content, encoders, self.pooled, settings.profile, settings.constrain)

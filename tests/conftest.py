@@ -1,0 +1,58 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from seecite import Library
+from seecite.core import settings as seecite_settings
+from seecite.index import encoders
+from seecite.models import extractor
+from tests.doubles import HashingEncoder, MockServer
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_user_settings(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("SEECITE_", "OPENAI_"))]:
+            patch.delenv(name)
+        patch.setattr(seecite_settings, "user_config_path", lambda app: tmp_path_factory.getbasetemp() / "config")
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _light_networks(request, monkeypatch):
+    """Only tests marked `models` load real encoders."""
+    if not request.node.get_closest_marker("models"):
+        monkeypatch.setattr(encoders, "PretrainedEncoder", HashingEncoder)
+        monkeypatch.setattr(HashingEncoder, "encoded", [])
+        monkeypatch.setattr(extractor, "extract", lambda question, passage, device: {})
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "files").mkdir()
+    return tmp_path / "files"
+
+
+@pytest.fixture
+def library(tmp_path):
+    return Library(tmp_path / "test.library")
+
+
+@pytest.fixture
+def report(library):
+    """A library of the sample's report and notes."""
+    library.add(EXAMPLES / "corpus" / "annual-report.pdf", EXAMPLES / "corpus" / "notes.md")
+    return library
+
+
+@pytest.fixture
+def server():
+    with MockServer() as running:
+        yield running

@@ -1,0 +1,155 @@
+"""Stand-ins for models and servers, so that logic is tested quickly and exactly."""
+
+import json
+import re
+import threading
+import time
+import zlib
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from seecite import Reply
+from seecite.core.items import Span
+from seecite.models.grids import PatchGrid, TileGrid
+
+
+@dataclass
+class HashingEncoder:
+    """Words by their hashes, pictures by their colours."""
+
+    name: str
+    device: str | None = None
+    width = 48
+    encoded: ClassVar[list] = []
+
+    def documents(self, content):
+        self.encoded.extend(content)
+        return np.array([self.query(one) for one in content])
+
+    def query(self, content):
+        vector = np.full(self.width, 1e-3, dtype=np.float32)
+        if not isinstance(content, str):
+            vector += np.asarray(content.resize((4, 4))).flatten() / 255 - 0.5
+        elif "siglip" not in self.name:
+            for word in re.findall(r"\w+", content.lower()):
+                vector[zlib.crc32(word.encode()) % self.width] += 1
+        return vector / np.linalg.norm(vector)
+
+
+class ScriptedModel:
+    """Gives its replies in turn. A reply may be text, JSON, a Reply, an error or a function of the request."""
+
+    name = "scripted"
+
+    def __init__(self, *replies, profile="free"):
+        self.replies, self.requests, self.profile = list(replies), [], profile
+        self.grid = PatchGrid() if profile == "free" else TileGrid()
+
+    def generate(self, request):
+        self.requests.append(request)
+        reply = self.replies.pop(0)
+        reply = reply(request) if callable(reply) else reply
+        if isinstance(reply, Exception):
+            raise reply
+        if isinstance(reply, Reply):
+            return reply
+        visual = sum(self.grid.tokens(picture.image.size) for picture in request.pictures)
+        return Reply(reply if isinstance(reply, str) else json.dumps(reply), visual + 10, visual, 5)
+
+
+def source_number(request, label):
+    """The number that a reading prompt gave to the source with this label."""
+    return int(re.search(rf"Source (\d+): [^\n]*{re.escape(label)}", request.text)[1])
+
+
+def notes(*entries, **more):
+    """A reading reply from (label, finding, quote) entries."""
+
+    def reply(request):
+        evidence = [
+            {"source": source_number(request, label), "finding": finding, "quote": quote}
+            for label, finding, quote in entries
+        ]
+        return {"observation": "", "evidence": evidence, **more}
+
+    return reply
+
+
+def draft(answer, evidence=(1,), calculation=""):
+    return {"reasoning": "From the record.", "evidence": list(evidence), "calculation": calculation, "answer": answer}
+
+
+SUPPORTED = {"reasoning": "", "supported": True}
+REFUTED = {"reasoning": "", "supported": False}
+
+
+def extractor_of(answers):
+    """An extractor that is sure of `answers[words]` for any question that holds those words."""
+
+    def extract(question, passage, device):
+        wanted = [answer for words, answer in answers.items() if words in question and answer in passage]
+        return {Span(passage.index(answer), passage.index(answer) + len(answer)): 0.95 for answer in wanted}
+
+    return extract
+
+
+def completion(text, finish_reason="stop"):
+    choice = {"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant", "content": text}}
+    return 200, {"choices": [choice], "usage": {"prompt_tokens": 77, "completion_tokens": 7, "total_tokens": 84}}
+
+
+def refusal(status, message):
+    return status, {"error": {"message": message}}
+
+
+class MockServer(ThreadingHTTPServer):
+    """Speaks the chat API on loopback. Each response is (status, body), a delay, or a function of the body."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.responses, self.bodies, self.keys, self.models = [], [], [], ["only-model"]
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(200, {"object": "list", "data": [{"id": name} for name in self.server.models]})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.bodies.append(body)
+        self.server.keys.append(self.headers["Authorization"])
+        responses = self.server.responses
+        response = responses.pop(0) if len(responses) > 1 else responses[0]
+        if isinstance(response, float):
+            time.sleep(response)
+        else:
+            self._send(*(response(body) if callable(response) else response))
+
+    def _send(self, status, body):
+        content = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        self.send_header("Retry-After-Ms", "10")
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *arguments):
+        pass
+
+
+def names(paths):
+    return sorted(Path(getattr(path, "path", path)).name for path in paths)

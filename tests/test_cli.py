@@ -1,0 +1,147 @@
+import base64
+import io
+import json
+import re
+import subprocess
+import sys
+import webbrowser
+from pathlib import Path
+from urllib.request import url2pathname
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from seecite.cli.app import main
+from tests.conftest import EXAMPLES
+from tests.doubles import SUPPORTED, completion, draft, refusal
+from tests.files import write_pdf
+
+
+@pytest.fixture
+def seecite(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["seecite", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def expert(server, folder):
+    write_pdf(folder / "lease.pdf", "Cover", "The rent is <b>40</b> euros.")
+    reading = {"evidence": [{"source": 1, "finding": "40 euros", "quote": "The rent is <b>40</b> euros"}]}
+    server.responses = [completion(json.dumps(reply)) for reply in (reading, draft("40 euros"), SUPPORTED)]
+    return "--from", folder, "--base-url", server.url
+
+
+def test_ask_from_prints_answer_file_page_and_quote(seecite, expert):
+    status, out, err = seecite("ask", "What is the rent?", *expert)
+    assert status == 0
+    assert out.startswith("40 euros\n")
+    assert f"[1] {Path('files/lease.pdf')}, page 2\n    “The rent is <b>40</b> euros.”" in out
+    assert "1 added" in err
+
+
+def test_json_has_the_python_objects_fields(seecite, expert):
+    answer = json.loads(seecite("ask", "What is the rent?", *expert, "--json")[1])
+    assert set(answer) == {"answered", "text", "explanation", "guess", "citations", "closest", "usage", "trace"}
+    assert set(answer["citations"][0]["source"]) == {"path", "page", "box", "start", "end", "lines", "heading"}
+    assert set(json.loads(seecite("search", "rent", "--json")[1])[0]) == {"source", "text", "score"}
+
+
+def test_open_marks_the_cited_region(seecite, expert, monkeypatch):
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", opened.append)
+    box = json.loads(seecite("ask", "What is the rent?", *expert, "--open", "--json")[1])["citations"][0]["source"][
+        "box"
+    ]
+    file = Path(url2pathname(opened[0].removeprefix("file://")))
+    page = file.read_text("utf-8")
+    file.unlink()
+    assert "&lt;b&gt;40" in page
+    pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(re.search('base64,(.*?)"', page)[1])))).astype(int)
+    rows, columns = np.nonzero(pixels[..., 0] - pixels[..., 2] > 40)
+    height, width, _ = pixels.shape
+    assert (columns.min() / width, rows.min() / height, columns.max() / width, rows.max() / height) == pytest.approx(
+        box, abs=0.015
+    )
+
+
+def test_an_abstention_exits_0_and_shows_the_closest_sources(seecite, expert, server):
+    server.responses = [completion('{"evidence": []}')]
+    status, out, _ = seecite("ask", "Who set the rent?", *expert)
+    assert status == 0
+    assert re.match(r"Not in these files.*Closest sources:.*lease.pdf, page 2", out, re.S)
+
+
+def test_index_status_and_remove(seecite, folder):
+    (folder / "a.txt").write_text("walrus")
+    (folder / "bad.pdf").write_text("no")
+    status, out, _ = seecite("index", folder)
+    assert (status, "1 added, 1 failed" in out, "bad.pdf: it is damaged" in out) == (1, True, True)
+    assert "bad.pdf: it is damaged" in seecite("status")[1]
+    assert seecite("remove", folder / "a.txt")[0] == 0
+    assert json.loads(seecite("status", "--json")[1])["files"] == 0
+
+
+def test_documents_cannot_steer_the_terminal(seecite, folder):
+    (folder / "[red]a.txt").write_text(
+        "A walrus wrote \x1b[2J and [bold]this[/] :smile: on the wall of the old harbour."
+    )
+    seecite("index", folder)
+    out = seecite("search", "walrus")[1]
+    assert "\x1b" not in out
+    assert "[red]a.txt" in out
+    assert "[bold]this[/] :smile:" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (["ask", "  "], 2, "question is empty"),
+        (["ask", "x" * 5000], 2, "over the limit"),
+        (["ask", "Why?", "--strategy", "best"], 2, "Choose from full"),
+        (["ask", "Why?"], 1, "no library at"),
+        (["search", "why", "--library", "elsewhere"], 1, "seecite index"),
+        (["index", "nowhere"], 1, "no file or folder at nowhere"),
+        (["ask", "Why?", "--from", "nowhere"], 1, "no file or folder at nowhere"),
+        (["ask", "Why?", "--image", "none.jpg"], 1, "no picture at none.jpg"),
+        (["eval", "nowhere"], 1, "not a dataset"),
+    ],
+)
+def test_a_mistake_gets_one_line(seecite, tmp_path, arguments, status, cause):
+    code, out, err = seecite(*arguments)
+    assert (code, out, err.count("\n")) == (status, "", 1)
+    assert cause in err
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_model_that_cannot_be_had_gets_one_line(seecite, report, server, tmp_path):
+    server.responses = [refusal(404, "The model `big` does not exist")]
+    for options, cause in [
+        (["--model", "not a/valid/name"], "Unknown model"),
+        (["--model", tmp_path], "Could not load"),
+        (["--model", "big", "--base-url", server.url], "has no model 'big'"),
+    ]:
+        status, out, err = seecite("ask", "Why?", "--library", report.location, *options)
+        assert (status, out, err.count("\n"), cause in err) == (1, "", 1, True)
+
+
+def test_eval_prints_conditions_side_by_side(seecite, server):
+    server.responses = [completion("Ferry Terminal")]
+    status, out, _ = seecite(
+        "eval", EXAMPLES, "--sample", 4, "--strategy", "text", "--strategy", "vanilla", "--base-url", server.url
+    )
+    assert status == 0
+    assert re.search(r"Before abstention, %\s+text\s+vanilla", out)
+    assert re.search(r"model calls\s+1.0 \(1.0–1.0\) n=4", out)
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, seecite.cli.app; print({'torch', 'lancedb', 'numpy', 'openai'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"

@@ -1,0 +1,141 @@
+import pypdfium2 as pdfium
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from reportlab.pdfgen.canvas import Canvas
+
+from seecite.agent.quoting import occurrences
+from seecite.core.errors import UnreadableError
+from seecite.core.passages import passages, sentences
+from seecite.core.source import padded
+from seecite.readers import text
+from seecite.readers.kinds import reader_for
+from seecite.readers.ocr import recognise
+from seecite.readers.pixels import render
+from tests.files import lettered, write_pdf, write_scan
+
+
+def items_in(path, passwords=()):
+    return [item for item, _ in reader_for(path).read(path, passwords)]
+
+
+def words_at(item, phrase, turn=0):
+    """Crop the phrase's box out of the page, and read the crop."""
+    box = item.locate(occurrences(phrase, item.text)[0]).box
+    crop = render(item, padded(box, 0.004), 400).rotate(turn, expand=True)
+    canvas = Image.new("RGB", (600, 400), "white")
+    canvas.paste(crop, (100, 100))
+    return " ".join(word.text for line in recognise(canvas) for word in line)
+
+
+def test_page_numbers_are_exact_after_a_blank_page(folder):
+    items = items_in(write_pdf(folder / "a.pdf", "first fact", "", "last fact"))
+    assert [(item.source.page, item.text.split("\n")[0]) for item in items] == [
+        (1, "first fact"),
+        (2, ""),
+        (3, "last fact"),
+    ]
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+def test_a_box_covers_its_word_on_a_rotated_and_cropped_page(folder, rotation):
+    with pdfium.PdfDocument(write_pdf(folder / "a.pdf", "alpha walrus omega")) as document:
+        document[0].set_rotation(rotation)
+        document[0].set_cropbox(40, 300, 500, 820)
+        document.save(folder / "turned.pdf")
+    assert words_at(items_in(folder / "turned.pdf")[0], "walrus", turn=rotation) == "walrus"
+
+
+def test_a_scan_is_recognised_with_its_word_positions(folder):
+    (item,) = items_in(write_scan(folder / "scan.pdf", "Invoice total 4815"))
+    assert item.text == "Invoice total 4815"
+    assert words_at(item, "4815") == "4815"
+
+
+def test_a_stamp_in_real_text_does_not_hide_the_scan_beneath(folder):
+    stamp = "Received by the records office and filed on the second of May"
+    (item,) = items_in(write_scan(folder / "scan.pdf", "Invoice total 4815", stamp))
+    assert item.text == f"{stamp}\nInvoice total 4815"
+
+
+def test_a_huge_page_is_rendered_within_bounds(folder):
+    canvas = Canvas(str(folder / "huge.pdf"), pagesize=(14400, 14400))
+    canvas.drawString(7000, 7000, "needle")
+    canvas.save()
+    ((item, picture),) = reader_for(folder / "huge.pdf").read(folder / "huge.pdf", ())
+    assert item.text == "needle"
+    assert max(picture.size) <= 1601
+
+
+def test_a_locked_pdf_needs_its_password_once(folder):
+    path = write_pdf(folder / "locked.pdf", "secret walrus", password="open")
+    with pytest.raises(UnreadableError, match="locked with a password"):
+        items_in(path)
+    assert words_at(items_in(path, ["wrong", "open"])[0], "walrus") == "walrus"
+
+
+def test_an_owner_password_does_not_lock(folder):
+    assert "walrus" in items_in(write_pdf(folder / "a.pdf", "walrus", owner_password="mine"))[0].text
+
+
+@pytest.mark.parametrize(("orientation", "turn"), [(3, 180), (6, 90), (8, 270)])
+def test_exif_orientation_is_applied(folder, orientation, turn):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    lettered("Platform nine").rotate(turn, expand=True).save(folder / "photo.jpg", exif=exif)
+    assert words_at(items_in(folder / "photo.jpg")[0], "Platform") == "Platform"
+
+
+@pytest.mark.parametrize(
+    ("name", "picture"),
+    [
+        ("clear.png", lettered("Platform nine", "RGBA", (0, 0, 0, 0))),
+        ("palette.gif", lettered("Platform nine").convert("P")),
+        ("print.jpg", lettered("Platform nine").convert("CMYK")),
+        ("deep.png", lettered("Platform nine", "I", 60000, 9000).convert("I;16")),
+    ],
+)
+def test_every_colour_mode_stays_readable(folder, name, picture):
+    picture.save(folder / name)
+    assert items_in(folder / name)[0].text == "Platform nine"
+
+
+def test_each_page_of_a_tiff_is_read(folder):
+    lettered("Front side").save(folder / "fax.tif", save_all=True, append_images=[lettered("Back side")])
+    assert [(item.source.page, item.text) for item in items_in(folder / "fax.tif")] == [
+        (1, "Front side"),
+        (2, "Back side"),
+    ]
+
+
+def test_markdown_passages_know_their_heading_and_lines(folder):
+    (folder / "a.md").write_text(
+        "# Title\n\n## Costs\nRent is 40.\n```\n# not a heading\n```\n\nStaff\n-----\nThere are 9.\n"
+    )
+    costs, staff = items_in(folder / "a.md")
+    assert (costs.source.heading, costs.source.lines) == ("Costs", (1, 7))
+    assert (staff.source.heading, staff.source.lines) == ("Staff", (9, 11))
+    assert staff.locate(occurrences("are 9", staff.text)[0]).lines == (11, 11)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_text_reads_the_same_however_it_was_saved(folder, encoding, newline):
+    content = "The café’s rent\nis €40 a day."
+    (folder / "a.txt").write_bytes(content.replace("\n", newline).encode(encoding))
+    (item,) = items_in(folder / "a.txt")
+    assert (item.text, item.source.lines) == (content, (1, 2))
+
+
+def test_text_past_the_limit_is_refused(folder, monkeypatch):
+    monkeypatch.setattr(text, "MAX_BYTES", 10)
+    (folder / "a.txt").write_text("more than ten bytes")
+    with pytest.raises(UnreadableError, match="limit"):
+        items_in(folder / "a.txt")
+
+
+@given(st.text("ab 销.\n", max_size=400), st.integers(4, 30))
+def test_passages_and_sentences_lose_no_text(content, words):
+    for spans in (passages(content, words), sentences(content)):
+        assert "".join("".join(content[start:end].split()) for start, end in spans) == "".join(content.split())

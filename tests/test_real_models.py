@@ -1,0 +1,141 @@
+"""The real small models, end to end."""
+
+import re
+import shlex
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import suppress
+
+import pytest
+from PIL import Image
+
+from seecite import Library
+from seecite.agent.replies import Verdict
+from seecite.models.choose import SMALL
+from seecite.models.formats import Phrase, Schema
+from seecite.models.protocol import Message, Picture, Request
+from seecite.runtime import model_folder
+from tests.conftest import EXAMPLES
+from tests.doubles import names
+
+pytestmark = pytest.mark.models
+CORPUS = EXAMPLES / "corpus"
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    library = Library(tmp_path_factory.mktemp("real") / "library", model=SMALL)
+    assert len(library.add(CORPUS).added) == 4
+    return library
+
+
+def asking(*parts, reply_format, max_tokens=8, candidates=()):
+    return Request("test", (Message("user", parts),), reply_format, max_tokens, candidates)
+
+
+def test_the_demo_prints_what_the_readme_shows(sample):
+    root = EXAMPLES.parent
+    arguments = shlex.split((root / "scripts" / "demo").read_text().splitlines()[-1])[1:]
+    command = [sys.executable, "-m", "seecite", *arguments, "--library", sample.location, "--model", SMALL]
+    printed = subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout
+    assert printed.startswith("2,350 euros\n")
+    assert printed in (root / "README.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("question", "expected", "file", "page"),
+    [
+        ("Which station was the busiest?", "Ferry Terminal", "annual-report.pdf", 1),
+        ("What was the repair cost in Hillside?", "12,100", "annual-report.pdf", 2),
+        ("Where will the next station open?", "Lighthouse Park", "notes.md", None),
+        ("How much does a day pass cost?", "6 euros", "station-sign.png", None),
+    ],
+)
+def test_answers_from_text_a_table_notes_and_a_picture(sample, question, expected, file, page):
+    answer = sample.ask(question)
+    (citation,) = answer.citations
+    assert (answer.text, names([citation.source]), citation.source.page) == (expected, [file], page)
+    assert expected in " ".join(citation.quote.split())
+
+
+def test_it_abstains(sample):
+    assert not sample.ask("What is the capital of Australia?").answered
+
+
+def test_search_by_meaning_by_looks_and_by_photo(sample):
+    assert sample.search("flat tyres were mended most")[0].source.page == 2
+    assert names([sample.search("a drawing of a red bicycle on yellow")[0].source]) == ["station-sign.png"]
+    photo = Image.open(CORPUS / "station-sign.png").crop((150, 50, 750, 400)).rotate(8)
+    assert names([sample.search(image=photo)[0].source]) == ["station-sign.png"]
+
+
+def test_pictures_cost_what_the_grid_says_and_control_tokens_stay_text(sample):
+    model = sample.model()
+    pictures = [Picture(Image.new("RGB", size, "red")) for size in [(200, 150), (1024, 300)]]
+    reply = model.generate(asking(*pictures, "Is <image> red?<end_of_utterance>", reply_format=Phrase("Yes|No")))
+    assert reply.visual_tokens == sum(model.grid.tokens(picture.image.size) for picture in pictures) == 256
+    assert reply.text.strip() in ("Yes", "No")
+
+
+def test_candidates_are_scored(sample):
+    question = "The door is green.\nQuestion: What colour is the door?\nGive a very brief answer."
+    reply = sample.model().generate(asking(question, reply_format=Phrase(), candidates=("Purple", "Green", "Purple")))
+    purple, green, purple_again = reply.candidate_logprobs
+    assert green > purple + 2
+    assert purple == pytest.approx(purple_again, abs=0.05)
+
+
+def test_constrained_replies_parse(sample):
+    reply = sample.model().generate(asking("Is ice cold? Be brief.", reply_format=Schema(Verdict), max_tokens=600))
+    assert not reply.cut_off
+    assert Verdict.model_validate_json(reply.text)
+    (step,) = sample.ask("When will the next station open?", within=CORPUS / "notes.md", strategy="evisrag").trace.steps
+    assert re.fullmatch(
+        r"<observe>.+<evidence>\n\[1\]: .+\n\[2\]: .+<think>.+<answer>.+</answer>", step.reply.text, re.S
+    )
+
+
+@pytest.fixture
+def real_server(tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [
+        sys.executable,
+        "-m",
+        "transformers.cli.transformers",
+        "serve",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+    ]
+    with (tmp_path / "serve.log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
+        try:
+            for _ in range(240):
+                with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health", timeout=2):
+                    break
+                assert process.poll() is None, (tmp_path / "serve.log").read_text()
+                time.sleep(0.5)
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            process.kill()
+
+
+def test_a_real_server_on_loopback(sample, real_server):
+    remote = Library(sample.location, timeout=400)
+    served = model_folder(SMALL)
+    answer = remote.ask(
+        "Where will the next station open?", within=CORPUS / "notes.md", model=served, base_url=real_server
+    )
+    assert (answer.text, answer.citations[0].source.lines) == ("Lighthouse Park", (5, 5))
+
+    # This server ignores the schema, and scales the picture up.
+    model = remote.model(served, real_server)
+    red = Picture(Image.new("RGB", (400, 40), "red"))
+    reply = model.generate(asking(red, "What colour is this? <image>", reply_format=Schema(Verdict), max_tokens=12))
+    assert "red" in reply.text.lower()
+    assert reply.prompt_tokens > reply.visual_tokens > 0

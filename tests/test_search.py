@@ -1,0 +1,100 @@
+import pytest
+from PIL import Image
+
+from seecite.core.errors import MissingPathError, UsageError
+from seecite.index.references import named_pages
+from seecite.index.search import Channel, fuse
+from tests.doubles import names
+from tests.files import write_pdf
+
+
+def test_hits_are_ranked_and_one_to_a_page(library, folder):
+    long_page = "\n".join(["Walrus tusks and walrus whiskers fill this long line of the page."] * 16)
+    write_pdf(folder / "a.pdf", "Nothing of note", long_page, "One walrus")
+    library.add(folder)
+    hits = library.search("walrus tusks")
+    assert [hit.source.page for hit in hits] == [2, 3, 1]
+    assert hits[0].score > hits[1].score > hits[2].score
+    assert len(library.search("walrus", k=2)) == 2
+
+
+def test_a_hits_text_is_the_passage_that_matched(library, folder):
+    lines = ["Plain words run along this line to make the page a good deal longer."] * 15
+    write_pdf(folder / "a.pdf", "\n".join([*lines, "The narwhal is here."]))
+    library.add(folder)
+    text = library.search("narwhal")[0].text
+    assert "narwhal" in text
+    assert text.count("Plain") < 12
+
+
+def test_fusion_is_by_standard_score_not_by_rank_or_scale():
+    decisive, dithering = {"a": 0.9, "b": 0.1, "c": 0.1}, {"a": 1000, "b": 1001, "c": 0}
+    fused = fuse([(decisive, Channel([])), (dithering, Channel([]))])
+    assert fused == pytest.approx({"a": 2.1203, "b": 0.0011, "c": -2.1213}, abs=1e-3)
+
+
+def test_search_by_photo_and_by_both(library, folder):
+    for colour in ("red", "green", "blue"):
+        Image.new("RGB", (90, 60), colour).save(folder / f"{colour}.png")
+    (folder / "note.txt").write_text("walrus")
+    library.add(folder)
+    photo = Image.new("RGB", (300, 300), "#000acc")
+    assert names([library.search(image=photo)[0].source]) == ["blue.png"]
+    assert names([library.search(image=folder / "red.png")[0].source]) == ["red.png"]
+    assert names(hit.source for hit in library.search("walrus", k=2, image=photo)) == ["blue.png", "note.txt"]
+
+
+def test_within_takes_files_folders_globs_and_lists(library, folder):
+    (folder / "sub").mkdir()
+    for name in ("a.txt", "b [1].md", "sub/c.txt"):
+        (folder / name).write_text("walrus")
+    library.add(folder)
+
+    def found(within):
+        return names(hit.source for hit in library.search("walrus", within=within))
+
+    assert found(folder / "b [1].md") == ["b [1].md"]
+    assert found(str(folder / "sub")) == ["c.txt"]
+    assert found(f"{folder}/**/*.txt") == found("*.txt") == ["a.txt", "c.txt"]
+    assert found([folder / "a.txt", folder / "sub"]) == ["a.txt", "c.txt"]
+    with pytest.raises(MissingPathError, match="Nothing in the library"):
+        found(folder / "other")
+    with pytest.raises(UsageError):
+        found([])
+
+
+@pytest.mark.parametrize("query", ['"walrus" AND (', "walrus' OR 1=1 --", "text:walrus~2", "销售"])
+def test_a_query_is_only_words(library, folder, query):
+    (folder / "a.txt").write_text("walrus 今年的销售额增长了", encoding="utf-8")
+    (folder / "b.txt").write_text("something else")
+    library.add(folder)
+    assert names([library.search(query)[0].source]) == ["a.txt"]
+
+
+def test_a_named_page_comes_first(library, folder):
+    write_pdf(folder / "a.pdf", "The title is on this page", "Otters", "Seals")
+    library.add(folder)
+    assert library.search("What is the title on page 3?")[0].source.page == 3
+
+
+@pytest.mark.parametrize(
+    ("query", "pages"),
+    [
+        ("on page 2", {2: 0.7, 4: 1.0}),
+        ("the last slide", {6: 1.0}),
+        ("in Fig. 1", {5: 1.0}),
+        ("Table 1", {}),
+        ("page 90", {}),
+        ("which page has otters", {}),
+    ],
+)
+def test_references_follow_printed_numbers_and_captions(query, pages):
+    texts = {
+        1: "Cover",
+        2: "Contents",
+        3: "Figure 1 shows it\n1",
+        4: "Figure 12: Seals\n2",
+        5: "Figure 1: Otters\n3",
+        6: "End\n4",
+    }
+    assert named_pages(query, texts) == pages
