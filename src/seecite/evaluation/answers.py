@@ -4,6 +4,8 @@ import ast
 import math
 import re
 from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 from decimal import Decimal
 
 from rapidfuzz.distance import Levenshtein
@@ -18,6 +20,35 @@ _LITERAL = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class Overlap:
+    precision: float
+    recall: float
+
+    @classmethod
+    def of(cls, given: Iterable[Hashable], wanted: Iterable[Hashable]) -> "Overlap":
+        """Of two multisets."""
+        ours, theirs = Counter(given), Counter(wanted)
+        shared = (ours & theirs).total()
+        return cls(shared / ours.total(), shared / theirs.total()) if shared else cls(0.0, 0.0)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.precision * self.recall / (self.precision + self.recall) if self.precision else 0.0
+
+
+def word_overlap(given: list[str], wanted: list[str]) -> Overlap:
+    """As in HotpotQA, yes and no earn no partial credit."""
+    if given != wanted and (given in _VERDICTS or wanted in _VERDICTS):
+        return Overlap(0.0, 0.0)
+    return Overlap.of(given, wanted)
+
+
+def range_iou(one: tuple[float, float], other: tuple[float, float]) -> float:
+    shared = min(one[1], other[1]) - max(one[0], other[0])
+    return shared / (max(one[1], other[1]) - min(one[0], other[0])) if shared > 0 else float(one == other)
+
+
 def _words(text: str) -> list[str]:
     every = terms(text)
     return [word for word in every if word not in _ARTICLES] or every or text.split()
@@ -28,12 +59,7 @@ def exact_match(answer: str, reference: str) -> float:
 
 
 def f1(answer: str, reference: str) -> float:
-    """Overlap of word multisets. As in HotpotQA, yes and no earn no partial credit."""
-    given, wanted = _words(answer), _words(reference)
-    if given != wanted and (given in _VERDICTS or wanted in _VERDICTS):
-        return 0.0
-    shared = (Counter(given) & Counter(wanted)).total()
-    return 2 * shared / (len(given) + len(wanted)) if shared else 0.0
+    return word_overlap(_words(answer), _words(reference)).f1
 
 
 def anls(answer: str, reference: str) -> float:

@@ -1,18 +1,23 @@
-"""Reading a folder of labelled questions: `corpus/` and `questions.jsonl`."""
+"""Labelled questions, and the built-in layout for them: a folder with `corpus/` and `questions.jsonl`."""
 
 import random
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from seecite.agent.answer import Citation
 from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.source import Source
+from seecite.evaluation.answers import range_iou
 from seecite.index.files import PathLike, absolute
+
+_SHARE_INSIDE = 0.3
 
 
 class Place(BaseModel):
-    """Where the evidence is. With no page, it is anywhere in the file."""
+    """Where the evidence is. With no page or time span, it is anywhere in the file."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -30,16 +35,28 @@ class Question(BaseModel):
     answers: list[str]
     answer_format: str | None = None
     document: str | None = None
+    """The file or folder to ask within, relative to the corpus."""
     image: str | None = None
+    """A photo that goes with the question: absolute, or relative to the dataset's folder."""
     evidence: list[Place] = []
     password: str | None = None
     tags: list[str] = []
+
+
+Scorer = Callable[[Question, str, Sequence[Citation]], dict[str, float]]
+"""A benchmark's own metrics for an answer and its citations."""
 
 
 @dataclass(frozen=True)
 class Dataset:
     folder: Path
     questions: list[Question]
+    corpus_folder: Path | None = None
+    scorer: Scorer | None = None
+    has_unanswerable: bool = False
+    """Whether the scorer has a rule for questions with no answer."""
+    identity: Callable[[str], str] = str
+    """Files whose paths give the same identity are one source, as a page and its picture are."""
 
     @classmethod
     def load(cls, folder: PathLike, split: str = "questions") -> "Dataset":
@@ -60,20 +77,48 @@ class Dataset:
     def sample(self, size: int, seed: int) -> "Dataset":
         """A seeded sample. With one seed, a smaller sample is part of every larger one."""
         shuffled = random.Random(seed).sample(self.questions, len(self.questions))
-        return Dataset(self.folder, shuffled[:size])
+        return replace(self, questions=shuffled[:size])
 
     @property
     def corpus(self) -> Path:
-        return (self.folder / "corpus").resolve()
+        return (self.corpus_folder or self.folder / "corpus").resolve()
 
     def holds(self, place: Place, source: Source) -> bool:
-        return source.path == str(self.corpus / place.file) and place.page in (None, source.page or 1)
+        same_file = self.identity(source.path) == self.identity(str(self.corpus / place.file))
+        return same_file and place.page in (None, source.page or 1) and _in_time(place, source)
+
+    def official_scores(self, question: Question, answer: str, cited: Sequence[Citation]) -> dict[str, float]:
+        """The benchmark's own metrics. An abstention is an empty answer."""
+        if self.scorer is None or not (question.answers or self.has_unanswerable):
+            return {}
+        return {f"official_{name}": float(value) for name, value in self.scorer(question, answer, cited).items()}
+
+
+def span_iou(place: Place, source: Source) -> float:
+    """Intersection over union of two time spans, whatever their files; 0 if either has none."""
+    if place.start is None or place.end is None or source.start is None or source.end is None:
+        return 0.0
+    return range_iou((place.start, place.end), (source.start, source.end))
+
+
+def _in_time(place: Place, source: Source) -> bool:
+    if place.start is None or place.end is None:
+        return True
+    if source.start is None:
+        return False
+    end = source.start if source.end is None else source.end
+    # Negative when the two are apart, so a single moment needs no rule of its own.
+    inside = min(end, place.end) - max(source.start, place.start)
+    return round(inside - _SHARE_INSIDE * (end - source.start), 6) >= 0
 
 
 def _parse(line: str, where: str) -> Question:
     try:
         return Question.model_validate_json(line)
     except ValidationError as error:
-        problem = error.errors()[0]
-        field = ".".join(map(str, problem["loc"])) or "the line"
-        raise UsageError(f"{where}: {field} is wrong ({problem['msg']}). Correct it.") from None
+        raise UsageError(f"{where}: {first_fault(error, 'the line')}. Correct it.") from None
+
+
+def first_fault(error: ValidationError, whole: str) -> str:
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc'])) or whole} is wrong ({problem['msg']})"

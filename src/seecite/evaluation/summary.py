@@ -10,6 +10,12 @@ Scores = Mapping[str, float]
 """One question's metrics. A metric that does not apply to the question is absent."""
 
 _RESAMPLES = 2000
+# Metrics of a whole set: each is the harmonic mean of two other metrics' means.
+_HARMONIC_MEANS = {
+    "mmlongbench_f1": ("mmlongbench_precision", "mmlongbench"),
+    "official_f1": ("official_precision", "official_recall"),
+    "official_score": ("official_unseen_question", "official_unseen_entity"),
+}
 
 
 @dataclass(frozen=True)
@@ -33,10 +39,10 @@ def summarise(questions: Sequence[Scores]) -> dict[str, Estimate]:
             applies = np.array([name in scores for scores in questions])
             values = np.array([scores.get(name, 0.0) for scores in questions])
             means[name], counts[name] = draws @ values / (draws @ applies), int(applies.sum())
-        if "mmlongbench_precision" in means and "mmlongbench" in means:
-            precision, recall = means["mmlongbench_precision"], means["mmlongbench"]
-            means["mmlongbench_f1"] = np.nan_to_num(2 * precision * recall / (precision + recall))
-            counts["mmlongbench_f1"] = size
+        for name, parts in _HARMONIC_MEANS.items():
+            if all(part in means for part in parts):
+                one, other = (means[part] for part in parts)
+                means[name], counts[name] = np.nan_to_num(2 * one * other / (one + other)), size
     return {name: _estimate(values, counts[name]) for name, values in means.items()}
 
 
