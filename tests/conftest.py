@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 from seecite import Library
 from seecite.core import settings as seecite_settings
@@ -56,3 +57,20 @@ def report(library):
 def server():
     with MockServer() as running:
         yield running
+
+
+@pytest.fixture
+def catalogue(library, folder):
+    for name, colour, price in [("kettle", "red", 35), ("toaster", "blue", 48), ("mug", "green", 6)]:
+        Image.new("RGB", (90, 90), colour).save(folder / f"{name}.png")
+        (folder / f"{name}.md").write_text(f"# {name.title()}\n\n![]({name}.png)\n\nIt costs {price} euros.")
+    library.add(folder)
+    return library
+
+
+@pytest.fixture
+def two_products():
+    """A kettle on the left, and a toaster on the right."""
+    photo = Image.new("RGB", (400, 200), "blue")
+    photo.paste("red", (0, 0, 200, 200))
+    return photo

@@ -41,17 +41,25 @@ class HashingEncoder:
 
 
 class ScriptedModel:
-    """Gives its replies in turn. A reply may be text, JSON, a Reply, an error or a function of the request."""
+    """Gives its replies in turn. A reply may be text, JSON, a Reply, an error or a function of the request.
+
+    Binding, labelling and routing are routine: they get plain replies, or those given by name.
+    """
 
     name = "scripted"
 
-    def __init__(self, *replies, profile="free"):
+    def __init__(self, *replies, profile="free", **routine):
         self.replies, self.requests, self.profile = list(replies), [], profile
+        self.routine, self.all_requests = {"bind": bound, "label": labelled, "route": {"units": [1]}} | routine, []
         self.grid = PatchGrid() if profile == "free" else TileGrid()
 
     def generate(self, request):
-        self.requests.append(request)
-        reply = self.replies.pop(0)
+        self.all_requests.append(request)
+        if request.purpose in self.routine:
+            reply = self.routine[request.purpose]
+        else:
+            self.requests.append(request)
+            reply = self.replies.pop(0)
         reply = reply(request) if callable(reply) else reply
         if isinstance(reply, Exception):
             raise reply
@@ -59,6 +67,22 @@ class ScriptedModel:
             return reply
         visual = sum(self.grid.tokens(picture.image.size) for picture in request.pictures)
         return Reply(reply if isinstance(reply, str) else json.dumps(reply), visual + 10, visual, 5)
+
+
+def bound(request):
+    return {"need": re.search("Question: (.*)", request.text)[1]}
+
+
+def labelled(request):
+    groups = re.findall(r"Group \d+:\n- (.*)", request.text)
+    return {"units": [{"title": first[:30], "description": f"Such as {first}"} for first in groups]}
+
+
+def search_for(query, *parents, **more):
+    return {"action": "search", "query": query, "parents": list(parents), **more}
+
+
+ANSWER_NOW = {"action": "answer"}
 
 
 def source_number(request, label):

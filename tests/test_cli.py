@@ -1,4 +1,5 @@
 import base64
+import csv
 import io
 import json
 import re
@@ -10,6 +11,7 @@ from urllib.request import url2pathname
 
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from PIL import Image
 
 from seecite.cli.app import main
@@ -35,7 +37,9 @@ def seecite(monkeypatch, capsys, tmp_path):
 def expert(server, folder):
     write_pdf(folder / "lease.pdf", "Cover", "The rent is <b>40</b> euros.")
     reading = {"evidence": [{"source": 1, "finding": "40 euros", "quote": "The rent is <b>40</b> euros"}]}
-    server.responses = [completion(json.dumps(reply)) for reply in (reading, draft("40 euros"), SUPPORTED)]
+    replies = {"bind": {"need": "the rent"}, "read": reading, "answer": draft("40 euros"), "verify": SUPPORTED}
+    server.responses = [lambda body: completion(json.dumps(replies[body["response_format"]["json_schema"]["name"]]))]
+    server.replies = replies
     return "--from", folder, "--base-url", server.url
 
 
@@ -44,14 +48,14 @@ def test_ask_from_prints_answer_file_page_and_quote(seecite, expert):
     assert status == 0
     assert out.startswith("40 euros\n")
     assert f"[1] {Path('files/lease.pdf')}, page 2\n    “The rent is <b>40</b> euros.”" in out
-    assert "1 added" in err
+    assert re.search(r"1 added.*Search 1: the rent → best of 2: lease.pdf, page 2.*Read what", err, re.S)
 
 
 def test_json_has_the_python_objects_fields(seecite, expert):
     answer = json.loads(seecite("ask", "What is the rent?", *expert, "--json")[1])
     assert set(answer) == {"answered", "text", "explanation", "guess", "citations", "closest", "usage", "trace"}
-    assert set(answer["citations"][0]["source"]) == {"path", "page", "box", "start", "end", "lines", "heading"}
-    assert set(json.loads(seecite("search", "rent", "--json")[1])[0]) == {"source", "text", "score"}
+    assert set(answer["citations"][0]["source"]) >= {"path", "page", "box", "start", "end", "lines", "heading"}
+    assert set(json.loads(seecite("search", "rent", "--json")[1])[0]) >= {"source", "text", "score"}
 
 
 def test_open_marks_the_cited_region(seecite, expert, monkeypatch):
@@ -72,8 +76,39 @@ def test_open_marks_the_cited_region(seecite, expert, monkeypatch):
     )
 
 
+def test_the_report_is_one_page_with_graph_evidence_and_budget(seecite, expert, server, tmp_path):
+    server.replies["read"]["summary"] = "<script>alert(1)</script>"
+    assert seecite("ask", "What is the <i>rent</i>?", *expert, "--report", "out.html")[0] == 0
+    page = BeautifulSoup((tmp_path / "out.html").read_text("utf-8"), "lxml")
+    assert page.h1.text == "What is the <i>rent</i>?"
+    assert (len(page.select("svg rect")), len(page.select("svg path")), page.select("script, link, i")) == (3, 2, [])
+    node = page.select_one("#node-1")
+    assert "<script>alert(1)" in node.text
+    assert "No relevant information: lease.pdf, page 1" in node.text
+    assert "100% of the budget" in node.text
+    assert {image["src"][:15] for image in page.select("img")} == {"data:image/jpeg"}
+
+
+def test_each_file_gets_a_row_and_the_csv_holds_no_formula(seecite, expert, server, folder, tmp_path):
+    write_pdf(folder / "other.pdf", "No rent is named here.")
+    server.replies["answer"] = draft("=40 euros")
+    status, out, _ = seecite("ask", "What is the rent?", *expert, "--each", "--csv", "out.csv")
+    assert status == 0
+    assert re.search(r"lease.pdf +=40 euros +page 2: “The rent.*other.pdf +not in this file", out, re.S)
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [(Path(row["file"]).name, row["answer"], row["places"]) for row in csv.DictReader(file)]
+    assert rows == [("lease.pdf", "'=40 euros", "page 2"), ("other.pdf", "", "")]
+
+
+def test_map_lists_the_units(seecite, expert, server, folder):
+    server.replies["label"] = {"units": [{"title": "A lease", "description": "Rent and terms."}]}
+    seecite("index", folder)
+    assert "(no title yet)" in seecite("map", "--no-describe")[1]
+    assert "1. A lease  2 items in 1 file\n    Rent and terms." in seecite("map", "--base-url", server.url)[1]
+
+
 def test_an_abstention_exits_0_and_shows_the_closest_sources(seecite, expert, server):
-    server.responses = [completion('{"evidence": []}')]
+    server.replies["read"] = {"evidence": []}
     status, out, _ = seecite("ask", "Who set the rent?", *expert)
     assert status == 0
     assert re.match(r"Not in these files.*Closest sources:.*lease.pdf, page 2", out, re.S)
@@ -112,6 +147,9 @@ def test_documents_cannot_steer_the_terminal(seecite, folder):
         (["ask", "Why?", "--from", "nowhere"], 1, "no file or folder at nowhere"),
         (["ask", "Why?", "--image", "none.jpg"], 1, "no picture at none.jpg"),
         (["eval", "nowhere"], 1, "not a dataset"),
+        (["ask", "Why?", "--report", "nowhere/a.html"], 2, "Cannot write to"),
+        (["ask", "Why?", "--csv", "a.csv"], 2, "Add --each"),
+        (["search", "why", "--kind", "film"], 2, "Choose from pdf"),
     ],
 )
 def test_a_mistake_gets_one_line(seecite, tmp_path, arguments, status, cause):

@@ -25,7 +25,7 @@ def dataset(folder):
         folder / "corpus" / "a.pdf",
         "The walrus weighs 900 kg.",
         "The narwhal is 5 m and has 1 tusk.",
-        "The otter is 7.",
+        "The otter is old.",
     )
     rows = [
         {"id": number, "question": question, "answers": answers, "answer_format": "Int", "document": "a.pdf"}
@@ -47,7 +47,7 @@ def run(dataset, conditions, model=None, **options):
 
 def replies():
     """Right; wrong but in the text; right but unsupported; declined."""
-    return [Reply("900", seconds=40), "1", "7.0 years", "insufficient to answer"]
+    return [Reply("900", seconds=40), "1", "7", "insufficient to answer"]
 
 
 def test_scores_with_and_without_abstention(dataset):
@@ -104,9 +104,25 @@ def test_a_sweep_shows_each_number_of_hits(dataset):
 
 
 def test_a_judge_decides_what_is_right(dataset):
-    judge = ScriptedModel("hmm", {"correct": True}, {"correct": True}, {"correct": True})
+    judge = ScriptedModel("hmm", *[{"correct": True}] * 6)
     assert run(dataset, [TEXT], ScriptedModel(*replies()), judge=judge)["text k=1"]["right_before"] == 1
     assert "900" in judge.requests[0].text
+
+
+def test_the_ceiling_shows_only_the_evidence(dataset):
+    summary = run(dataset, [Condition("text", ceiling=True)], ScriptedModel(*["0"] * 3))["text ceiling"]
+    assert (summary["evidence_complete"], summary["sources_read"]) == (1, pytest.approx(4 / 3))
+
+
+def test_fidelity_has_a_control_and_the_judge_marks_the_steps(dataset):
+    def from_the_notes(request):
+        return request.text.split("\n")[1]
+
+    model = ScriptedModel("900", "5", "insufficient to answer", "insufficient to answer", *[from_the_notes] * 4)
+    judge = ScriptedModel(*[lambda request: {"correct": "noted: 900" in request.text}] * 4)
+    summary = run(dataset, [TEXT], model, fidelity=True, judge=judge)["text k=1"]
+    assert (summary["fidelity"], summary["fidelity_shuffled"], summary["consistency"]) == (1, 0, 0.5)
+    assert "weighs" not in model.requests[4].text
 
 
 def test_samples_are_seeded_and_nested(dataset):

@@ -5,7 +5,7 @@ from seecite import Library, Reply, Trace
 from seecite.agent.strategies import PROFILES
 from seecite.core.errors import ContextOverflowError
 from seecite.models.protocol import Picture
-from tests.doubles import REFUTED, SUPPORTED, ScriptedModel, draft, notes, source_number
+from tests.doubles import ANSWER_NOW, REFUTED, SUPPORTED, ScriptedModel, draft, notes, source_number
 from tests.files import write_pdf
 
 BIKES = notes(("page 2", "120 electric bikes were added", "we added 120  electric bikes in April"))
@@ -18,7 +18,7 @@ def test_an_answer_cites_the_sources_own_words_and_their_box(report):
     assert (answer.answered, answer.text, answer.closest) == (True, "120", [])
     assert (citation.source.page, citation.quote) == (2, "We added 120 electric bikes in April.")
     assert citation.source.box == pytest.approx((0.131, 0.124, 0.405, 0.135), abs=0.005)
-    assert (answer.usage.model_calls, answer.usage.output_tokens) == (3, 15)
+    assert (answer.usage.model_calls, answer.usage.output_tokens) == (4, 20)
 
 
 def test_every_hit_gets_an_entry_and_rejected_ones_are_not_seen_again(report):
@@ -48,7 +48,7 @@ def test_an_invented_quote_is_sent_back_once_and_then_dropped(report, quote):
     invented = notes(("page 2", "bikes were added", quote))
     answer = report.ask("How many electric bikes were added?", model=ScriptedModel(invented, invented))
     assert not answer.answered
-    assert "is not in the text" in answer.trace.steps[0].error
+    assert "is not in the text" in answer.trace.steps[1].error
 
 
 def test_a_real_quote_does_not_excuse_a_number_that_is_not_in_it(report):
@@ -100,9 +100,10 @@ def test_pages_can_be_asked_for_and_looking_ends(library, folder):
         {"evidence": [], "pages": [{"source": 1, "page": page}, {"source": 1, "page": 99}]} for page in range(6, 12)
     ]
     model = ScriptedModel(*turns)
-    answer = library.ask("walrus", model=model)
+    library.ask("walrus", model=model)
+    assert "page 6 (the file has 11)" in model.requests[1].text
     assert "Otter count 6" in model.requests[1].text
-    assert answer.usage.model_calls == PROFILES["free"].rounds
+    assert len(model.requests) == PROFILES["free"].rounds
 
 
 @pytest.mark.parametrize(
@@ -117,7 +118,7 @@ def test_pages_can_be_asked_for_and_looking_ends(library, folder):
 def test_a_malformed_reply_is_repaired_visibly_or_ends_honestly(report, bad):
     answer = report.ask("How many electric bikes?", model=ScriptedModel(bad, BIKES, draft("120"), SUPPORTED))
     assert answer.text == "120"
-    assert [bool(step.error) for step in answer.trace.steps] == [True, False, False, False]
+    assert [bool(step.error) for step in answer.trace.steps] == [False, True, False, False, False]
     hopeless = report.ask("How many electric bikes?", model=ScriptedModel(bad, bad, bad))
     assert hopeless.text.startswith("No answer: the model gave no usable reply")
 
@@ -129,7 +130,7 @@ def test_a_large_photo_is_shrunk_to_the_context_and_still_used(report):
 
     model = ScriptedModel(*[small_context] * 5)
     trace = report.ask("What is this?", image=Image.new("RGB", (8000, 6000), "red"), model=model).trace
-    assert [step.error for step in trace.steps] == ["too long", "too long", None]
+    assert [step.error for step in trace.steps] == [None, "too long", "too long", None]
     assert [picture.source is None for picture in model.requests[-1].pictures] == [True, False, False]
 
 
@@ -142,19 +143,19 @@ def test_a_changed_file_is_never_read(library, folder):
     (folder / "a.txt").write_text("The answer is 41.")
     library.add(folder)
     (folder / "a.txt").write_text("The answer is 42.")
-    answer = library.ask("What is the answer?", model=ScriptedModel())
+    answer = library.ask("What is the answer?", model=ScriptedModel(ANSWER_NOW))
     assert not answer.answered
     assert "index again" in answer.text
 
 
 def test_a_trace_survives_saving(report, tmp_path):
-    steps = []
-    trace = report.ask("Bikes?", model=ScriptedModel(BIKES, draft("120"), SUPPORTED), on_step=steps.append).trace
+    events = []
+    trace = report.ask("Bikes?", model=ScriptedModel(BIKES, draft("120"), SUPPORTED), on_event=events.append).trace
     trace.save(tmp_path / "trace.json")
     assert Trace.load(tmp_path / "trace.json") == trace
-    assert steps == trace.steps
-    start, end = trace.steps[1].offsets["answer"]
-    assert trace.steps[1].reply.text[start:end] == '"120"'
+    assert events == [trace.steps[0], trace.intent, trace.graph[1], *trace.steps[1:]]
+    start, end = trace.steps[2].offsets["answer"]
+    assert trace.steps[2].reply.text[start:end] == '"120"'
 
 
 def test_a_prompt_can_be_replaced_and_documents_are_not_templates(folder, tmp_path):

@@ -33,7 +33,7 @@ def test_a_second_run_redoes_only_what_changed(library, folder):
         ["deleted.txt"],
     )
     assert names(report.unchanged) == ["kept.txt", "touched.txt"]
-    assert HashingEncoder.encoded == ["edited says 42", "new says 43"]
+    assert sorted(HashingEncoder.encoded) == ["edited says 42", "new says 43"]
     assert sorted(hit.text for hit in library.search("says")) == [
         "edited says 42",
         "kept says 41",
@@ -74,9 +74,9 @@ def test_unreadable_files_are_listed_and_the_rest_indexed(library, folder):
         "locked.pdf": "password",
     }
     assert names(report.failed) == list(causes)
-    assert all(cause in failure.reason for cause, failure in zip(causes.values(), report.failed, strict=True))
+    assert all(cause in failure.reason for failure in report.failed for cause in [causes[names([failure])[0]]])
     assert names(report.skipped) == ["archive.zip"]
-    assert library.status().failed == report.failed
+    assert set(library.status().failed) == set(report.failed)
     assert names(library.add(folder, passwords=["open"]).added) == ["locked.pdf"]
     assert names(library.add(folder).unchanged) == ["good.pdf", "locked.pdf"]
 

@@ -1,23 +1,24 @@
+import shutil
+from pathlib import Path
+
 import pypdfium2 as pdfium
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 from seecite.agent.quoting import occurrences
 from seecite.core.errors import UnreadableError
 from seecite.core.passages import passages, sentences
 from seecite.core.source import padded
-from seecite.readers import text
-from seecite.readers.kinds import reader_for
+from seecite.readers.kinds import format_of
 from seecite.readers.ocr import recognise
+from seecite.readers.options import Options
 from seecite.readers.pixels import render
-from tests.files import lettered, write_pdf, write_scan
-
-
-def items_in(path, passwords=()):
-    return [item for item, _ in reader_for(path).read(path, passwords)]
+from tests.files import FILLER, items_in, lettered, write_pdf, write_pdf_of_glyphs, write_scan
 
 
 def words_at(item, phrase, turn=0):
@@ -63,7 +64,7 @@ def test_a_huge_page_is_rendered_within_bounds(folder):
     canvas = Canvas(str(folder / "huge.pdf"), pagesize=(14400, 14400))
     canvas.drawString(7000, 7000, "needle")
     canvas.save()
-    ((item, picture),) = reader_for(folder / "huge.pdf").read(folder / "huge.pdf", ())
+    ((item, picture),) = format_of(folder / "huge.pdf").reader.read(folder / "huge.pdf", Options())
     assert item.text == "needle"
     assert max(picture.size) <= 1601
 
@@ -128,11 +129,78 @@ def test_text_reads_the_same_however_it_was_saved(folder, encoding, newline):
     assert (item.text, item.source.lines) == (content, (1, 2))
 
 
-def test_text_past_the_limit_is_refused(folder, monkeypatch):
-    monkeypatch.setattr(text, "MAX_BYTES", 10)
-    (folder / "a.txt").write_text("more than ten bytes")
-    with pytest.raises(UnreadableError, match="limit"):
-        items_in(folder / "a.txt")
+def test_a_long_markdown_table_keeps_its_header_and_its_lines(folder):
+    rows = "".join(f"| town{number} | {number} |\n" for number in range(4, 100))
+    (folder / "a.md").write_text(f"Towns\n\n| Town | Bikes |\n|---|---|\n{rows}")
+    *_, last = items = items_in(folder / "a.md")
+    assert len(items) > 2
+    assert all("| Town | Bikes |" in item.text for item in items)
+    assert last.locate(occurrences("town98", last.text)[0]).lines == (99, 99)
+
+
+@pytest.mark.parametrize("turn", [90, 180, 270, 4])
+def test_a_turned_or_skewed_scan_is_read_in_order(folder, turn):
+    lines = ["The harbour office opens at nine", "Tickets cost fourteen euros each", "Dogs travel free on Sundays"]
+    lettered("\n".join(lines), size=34).rotate(turn, expand=True, fillcolor="white").save(folder / "scan.pdf")
+    (item,) = items_in(folder / "scan.pdf")
+    assert item.text.split("\n") == lines
+    assert "fourteen" in words_at(item, "fourteen", turn=-turn * (turn > 10))
+
+
+def test_a_scans_columns_are_read_one_after_the_other(folder):
+    page = Image.new("RGB", (1600, 400), "white")
+    columns = [[f"the {side} column has line {n} here" for n in "abcde"] for side in ("left", "right")]
+    for number, lines in enumerate(columns):
+        page.paste(lettered("\n".join(lines), size=40), (800 * number, 0))
+    page.save(folder / "scan.png")
+    assert items_in(folder / "scan.png")[0].text.split("\n") == columns[0] + columns[1]
+
+
+def test_a_forms_values_stand_beside_their_labels(folder):
+    canvas = Canvas(str(folder / "form.pdf"))
+    for height, label in [(700, "Tenant:"), (600, "Has pets:"), (100, FILLER)]:
+        canvas.drawString(72, height, label)
+    canvas.acroForm.textfield("tenant", x=150, y=690, value="Harbour Bikes")
+    canvas.acroForm.checkbox(name="pets", x=150, y=595, checked=True)
+    canvas.textAnnotation("Ask about the deposit", Rect=(300, 300, 320, 320))
+    canvas.save()
+    (item,) = items_in(folder / "form.pdf")
+    assert item.text.split("\n") == ["Tenant: Harbour Bikes", "Has pets: [x]", FILLER, "Ask about the deposit"]
+    assert item.locate(occurrences("Harbour", item.text)[0]).box[0] == pytest.approx(150 / 595, abs=0.01)
+
+
+def test_a_font_without_its_letters_goes_to_ocr(folder):
+    pdfmetrics.registerFont(TTFont("Vera", "Vera.ttf"))
+    canvas = Canvas(str(folder / "a.pdf"))
+    canvas.setFont("Vera", 22)
+    for line in range(4):
+        canvas.drawString(60, 700 - 50 * line, "çàéèêëîïôùûüÿñãõ"[line : line + 9] + " éàè çôù îïë")
+    canvas.drawString(60, 400, "Walrus")
+    canvas.save()
+    (folder / "a.pdf").write_bytes((folder / "a.pdf").read_bytes().replace(b"/ToUnicode", b"/NoUnicode"))
+    (item,) = items_in(folder / "a.pdf")
+    assert "Walrus" in item.text
+    assert item.text.replace("\n", "").isprintable()
+
+
+def test_arabic_drawn_backwards_in_presentation_forms_is_stored_as_typed(folder):
+    # "In the year 2024", as a PDF draws it: left to right, each letter in its joined shape.
+    write_pdf_of_glyphs(folder / "a.pdf", "2024 \ufee1\ufe8e\ufecb \ufef2\ufed3")
+    words = items_in(folder / "a.pdf")[0].text.split()
+    assert {"في", "عام", "2024"} <= set(words)
+    assert words.index("في") + 1 == words.index("عام")
+
+
+@pytest.mark.parametrize("name", ["photo.heic", "photo.jpg"])
+def test_heic_is_decoded_whatever_it_is_called(folder, name):
+    shutil.copy(Path(__file__).parent / "platform.heic", folder / name)
+    assert items_in(folder / name)[0].text == "Platform nine"
+
+
+def test_a_picture_past_the_limit_is_refused_before_it_is_decoded(folder):
+    Image.new("1", (20_000, 20_000)).save(folder / "huge.png")
+    with pytest.raises(UnreadableError, match="250 million pixels"):
+        items_in(folder / "huge.png")
 
 
 @given(st.text("ab 销.\n", max_size=400), st.integers(4, 30))

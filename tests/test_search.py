@@ -1,10 +1,13 @@
+import os
+from datetime import date, datetime
+
 import pytest
 from PIL import Image
 
 from seecite.core.errors import MissingPathError, UsageError
 from seecite.index.references import named_pages
 from seecite.index.search import Channel, fuse
-from tests.doubles import names
+from tests.doubles import ScriptedModel, names
 from tests.files import write_pdf
 
 
@@ -41,13 +44,72 @@ def test_search_by_photo_and_by_both(library, folder):
     photo = Image.new("RGB", (300, 300), "#000acc")
     assert names([library.search(image=photo)[0].source]) == ["blue.png"]
     assert names([library.search(image=folder / "red.png")[0].source]) == ["red.png"]
-    assert names(hit.source for hit in library.search("walrus", k=2, image=photo)) == ["blue.png", "note.txt"]
+    Image.new("RGB", (90, 60), "blue").save(folder / "twin.bmp")
+    (folder / "one.md").write_text("![](blue.png) walrus")
+    (folder / "other.md").write_text("![](twin.bmp) narwhal")
+    library.add(folder)
+    for words, page in [("walrus", "one.md"), ("narwhal", "other.md")]:
+        assert names([library.search(words, image=photo)[0].source]) == [page]
+
+
+@pytest.mark.parametrize(
+    ("name", "markup"),
+    [
+        ("a.md", "# Kettle\n![](my%20pictures/red.png)"),
+        ("a.md", "# Kettle\n![[my pictures/red.png|200]]"),
+        ("a.md", '# Kettle\n\n<img src="./my pictures/red.png">'),
+        ("a.html", '<h1>Kettle</h1><p><img src="my pictures/red.png?v=2"></p>'),
+    ],
+)
+def test_a_photo_leads_to_the_text_that_embeds_its_like(library, folder, name, markup):
+    (folder / "my pictures").mkdir()
+    for colour in ("red", "green"):
+        Image.new("RGB", (90, 60), colour).save(folder / "my pictures" / f"{colour}.png")
+    (folder / name).write_text(markup)
+    library.add(folder)
+    best, second = library.search(image=Image.new("RGB", (64, 64), "#e00"))
+    assert (names([best.source, best.picture]), best.source.heading) == ([name, "red.png"], "Kettle")
+    assert names([second.source]) == ["green.png"]
+
+
+def test_a_picture_that_is_not_indexed_is_never_followed(library, folder, tmp_path):
+    Image.new("RGB", (90, 60), "red").save(tmp_path / "private.png")
+    (folder / "a.md").write_text(f"Kettle ![](../private.png) ![]({tmp_path / 'private.png'})")
+    library.add(folder)
+    model = ScriptedModel({"evidence": []})
+    library.ask("kettle", model=model)
+    assert model.requests[0].pictures == []
+
+
+def test_identical_copies_make_one_hit(library, folder):
+    for name in ("a.txt", "copy of a.txt"):
+        (folder / name).write_text("walrus")
+    (folder / "b.txt").write_text("another walrus")
+    library.add(folder)
+    assert sorted(hit.text for hit in library.search("walrus")) == ["another walrus", "walrus"]
+    assert names([library.search("walrus", within=folder / "copy of a.txt")[0].source]) == ["copy of a.txt"]
+
+
+def test_searches_can_be_limited_by_kind_and_date(library, folder):
+    write_pdf(folder / "old.pdf", "walrus")
+    (folder / "new.txt").write_text("walrus")
+    os.utime(folder / "old.pdf", (0, datetime(2020, 5, 17, 23, 30).timestamp()))
+    library.add(folder)
+
+    def found(**limits):
+        return names(hit.source for hit in library.search("walrus", **limits))
+
+    assert found(kind="pdf") == found(until="2020-05-17") == found(until=date(2020, 5, 17)) == ["old.pdf"]
+    assert found(since="2020-05-18") == found(kind=["text", "video"]) == ["new.txt"]
+    assert found(kind="pdf", since="2021-01-01") == []
+    with pytest.raises(UsageError, match="not a date"):
+        found(since="17/5/2020")
 
 
 def test_within_takes_files_folders_globs_and_lists(library, folder):
     (folder / "sub").mkdir()
     for name in ("a.txt", "b [1].md", "sub/c.txt"):
-        (folder / name).write_text("walrus")
+        (folder / name).write_text(f"walrus {name}")
     library.add(folder)
 
     def found(within):

@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from seecite.agent.answer import Answer, Citation, Usage
     from seecite.agent.trace import Trace
     from seecite.core.items import Hit
-    from seecite.index.sync import Failure, Report
-    from seecite.library import Library
+    from seecite.index.files import Failure
+    from seecite.index.status import Status
+    from seecite.index.sync import Report
+    from seecite.library import Library, Topic
     from seecite.models.protocol import Model, Reply, Request
 
 __all__ = [
@@ -26,12 +28,14 @@ __all__ = [
     "Request",
     "SeeciteError",
     "Source",
+    "Status",
+    "Topic",
     "Trace",
     "Usage",
 ]
 
 # Imported on first use, so that `seecite --help` does not wait for the store.
-_HOMES = ["core.items", "models.protocol", "agent.answer", "library"]
+_HOMES = ["core.items", "models.protocol", "index.files", "agent.answer", "library"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,46 +1,60 @@
 """The public face of seecite."""
 
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from PIL.Image import Image
 
 from seecite.agent.answer import Answer
-from seecite.agent.loop import Agent
+from seecite.agent.loop import Agent, drive
+from seecite.agent.routing import label
 from seecite.agent.strategies import strategy_named
-from seecite.agent.trace import Step
+from seecite.agent.trace import Event
 from seecite.core.errors import LibraryError, MissingPathError, UnreadableError, UsageError
 from seecite.core.items import Hit
 from seecite.core.settings import Settings
 from seecite.core.source import Source
+from seecite.cores import held_to
 from seecite.index import encoders
 from seecite.index.files import PathLike, absolute
-from seecite.index.scope import Scope, Within, files_within
-from seecite.index.search import Searcher
+from seecite.index.ingest import Ingest
+from seecite.index.scope import Scope
+from seecite.index.search import Query, Searcher
+from seecite.index.status import Status
 from seecite.index.store import Store, sole_writer
-from seecite.index.sync import Failure, Progress, Report, Sync
+from seecite.index.survey import Survey, record_roots, recorded_roots
+from seecite.index.sync import Progress, Report, Sync, finish_writing
+from seecite.index.within import Limits, Within, files_within
 from seecite.models.choose import load_model
 from seecite.models.protocol import Model
 from seecite.readers import picture, pixels
+from seecite.readers.isolation import reader_process
+from seecite.readers.media.cues import cues_in
+from seecite.readers.options import DEFAULT_SPEECH_MODEL, Options
 
 LONGEST_QUESTION = 4000
 _PHOTO_EDGE = 2048
+_UNITS_AT_ONCE = 6
+
+Photo = PathLike | Image | None
+Day = date | str | None
 
 
 @dataclass(frozen=True)
-class Status:
-    location: str
-    format_version: int
-    text_encoder: str
-    picture_encoder: str
-    files: int
+class Topic:
+    """A unit of the KnowledgeMap. It has no title or description until a model has written them."""
+
+    id: int
+    title: str | None
+    description: str | None
     items: int
-    failed: list[Failure]
-    stale: list[str]
-    """Files that have changed or gone since they were indexed."""
+    files: int
+    examples: list[Source]
 
 
 class Library:
@@ -59,77 +73,159 @@ class Library:
         self,
         *paths: PathLike,
         passwords: Sequence[str] = (),
+        exclude: Sequence[str] | None = None,
         on_progress: Callable[[Progress], None] = lambda progress: None,
     ) -> Report:
-        """Bring the library in step with these files and folders, reading only what has changed."""
-        if not paths or not all(map(os.fspath, paths)):
-            raise UsageError("There is nothing to index. Name a file or a folder.")
-        roots = [absolute(path) for path in paths]
-        store = Store.open(self.location)
-        for path, root in zip(paths, roots, strict=True):
-            # An indexed file that has been deleted is a change to take in. A missing folder may only be unmounted.
-            if not root.exists() and not (store and root.parent.is_dir() and store.files([str(root)])):
-                raise MissingPathError(f"There is no file or folder at {path}. Check the path.")
+        """Bring the library in step with these files and folders, reading only what has changed.
+
+        What `exclude` names stays excluded from these paths until another list is given.
+        """
+        store, settings = Store.open(self.location), self.settings
+        roots = _roots(paths, store)
         text_encoder, picture_encoder = self._encoders(store)
-        with sole_writer(self.location):
-            self._opened = store or Store.create(self.location, text_encoder, picture_encoder)
-            secrets = [passwords] if isinstance(passwords, str) else passwords
-            return Sync(self._opened, text_encoder, picture_encoder, secrets, on_progress).run(roots)
+        options = Options(_listed(passwords), settings.speech_model or DEFAULT_SPEECH_MODEL, settings.device)
+        with sole_writer(self.location), held_to(settings.jobs), reader_process(bool(settings.jobs)) as readers:
+            self._opened = store = store or Store.create(self.location, text_encoder, picture_encoder)
+            recorded = recorded_roots(self.location)
+            patterns = None if exclude is None else list(filter(None, _listed(exclude)))
+            wanted = recorded | {root: recorded.get(root, []) if patterns is None else patterns for root in roots}
+            if wanted != recorded:
+                record_roots(self.location, wanted)
+            ingest = Ingest(store, text_encoder, picture_encoder)
+            sync = Sync(store, ingest, readers, options, settings.read_timeout, on_progress)
+            return sync.run(roots, Survey.of(roots, wanted, self.location))
+
+    def watch(self, *paths: PathLike, stop: threading.Event | None = None, **options: Any) -> Iterator[Report]:
+        """`add` now, and again after every change, until `stop` is set."""
+        from seecite.index.watching import changes
+
+        roots = _roots(paths, Store.open(self.location))
+        for _ in changes(roots, self.location, stop):
+            # A drive that has been unplugged waits for its return.
+            if present := [
+                root for root in roots if root.exists() or (self._opened and str(root) in self._opened.files())
+            ]:
+                yield self.add(*present, **options)
 
     def remove(self, *paths: PathLike) -> list[str]:
         """Forget files, named as for `within`, and return their paths. The files themselves are not touched."""
         removed = files_within(paths, self._store.files())
         with sole_writer(self.location):
             self._store.delete(removed)
-            self._store.tidy()
+            finish_writing(self._store)
+            named, roots = [absolute(path) for path in paths], recorded_roots(self.location)
+            record_roots(self.location, {r: roots[r] for r in roots if not any(map(r.is_relative_to, named))})
         return removed
 
     def search(
-        self, query: str = "", k: int = 5, image: PathLike | Image | None = None, within: Within | None = None
+        self,
+        query: str = "",
+        k: int = 5,
+        image: Photo = None,
+        within: Within | None = None,
+        *,
+        kind: str | Sequence[str] | None = None,
+        since: Day = None,
+        until: Day = None,
     ) -> list[Hit]:
-        """The best pages, pictures and passages for some words, a photo or both."""
+        """The best pages, pictures, passages and moments for some words, a photo or both."""
         if k < 1:
             raise UsageError(f"Cannot return {k} hits. Ask for one or more.")
         query = checked_question(query) if image is None or (query and query.strip()) else ""
-        scope = self.scope(within)
+        scope = self.scope(within, Limits.of(kind, since, until))
         scope.allow_offline = True
-        return [found.hit for found in scope.search(query, load_photo(image), k)]
+        return [found.hit for found in scope.search(Query(query, load_photo(image)), k)]
 
     def ask(
         self,
         question: str,
-        image: PathLike | Image | None = None,
+        image: Photo = None,
         within: Within | None = None,
         strategy: str = "full",
         model: PathLike | Model | None = None,
         base_url: str | None = None,
         *,
-        on_step: Callable[[Step], None] | None = None,
+        kind: str | Sequence[str] | None = None,
+        since: Day = None,
+        until: Day = None,
+        on_event: Callable[[Event], None] | None = None,
     ) -> Answer:
         """Answer with citations, or abstain."""
-        question, chosen = checked_question(question), strategy_named(strategy)
-        photo, scope = load_photo(image), self.scope(within)
-        return Agent(self.model(model, base_url), chosen, self.settings).answer(question, photo, scope, on_step)
+        question, chosen = checked_question(question), strategy_named(strategy, self.settings.memory)
+        photo, scope = load_photo(image), self.scope(within, Limits.of(kind, since, until))
+        return Agent(self.model(model, base_url), chosen, self.settings).answer(question, photo, scope, on_event)
 
-    def render(self, source: Source, edge: int = 1600) -> Image | None:
-        """The page or picture that holds a source, with its box marked. None for a text file."""
-        item = self.scope().page(source.path, source.page) if source.lines is None else None
-        if item is None:
+    def ask_each(
+        self,
+        question: str,
+        within: Within | None = None,
+        *,
+        kind: str | Sequence[str] | None = None,
+        since: Day = None,
+        until: Day = None,
+        on_progress: Callable[[Progress], None] = lambda progress: None,
+        **options: Any,
+    ) -> Iterator[tuple[str, Answer]]:
+        """Put one question to every file in scope. Yields each file's path and answer; `options` go to `ask`."""
+        scope = self.scope(within, Limits.of(kind, since, until))
+        paths = [path for path in sorted(scope.catalogue.by_file) if scope.paths is None or path in scope.paths]
+        for done, path in enumerate(paths):
+            on_progress(Progress(path, done, len(paths)))
+            yield path, self.ask(question, within=path, **options)
+
+    def map(
+        self,
+        describe: bool = True,
+        model: PathLike | Model | None = None,
+        on_progress: Callable[[Progress], None] = lambda progress: None,
+    ) -> list[Topic]:
+        """The KnowledgeMap's units, largest first. With `describe`, a model writes the titles that are missing."""
+        scope = self.scope()
+        units, sources = scope.map.units, scope.catalogue.sources
+        labels = scope.labels.of(units)
+        if describe and (missing := [unit for unit in units if unit.id not in labels]):
+            writer = self.model(model)
+            inquiry = Agent(writer, strategy_named("full"), self.settings).inquiry("", None, scope)
+            for start in range(0, len(missing), _UNITS_AT_ONCE):
+                on_progress(Progress("", start, len(missing)))
+                labels |= drive(label(inquiry, missing[start : start + _UNITS_AT_ONCE]), writer)
+        topics = [
+            Topic(
+                unit.id,
+                labels[unit.id].title if unit.id in labels else None,
+                labels[unit.id].description if unit.id in labels else None,
+                len(unit.members),
+                len({sources[item].path for item in unit.members if item in sources}),
+                [sources[item] for item in unit.exemplars if item in sources],
+            )
+            for unit in units
+        ]
+        return sorted(topics, key=lambda topic: -topic.items)
+
+    def transcript(self, path: PathLike) -> str:
+        """What is said in a recording, as WebVTT."""
+        from seecite.readers.media.subtitles import webvtt
+
+        scope = self.scope(path)
+        if len(files := list(scope.paths or scope.catalogue.files)) > 1:
+            raise UsageError(f"{path} names {len(files)} files. Name one recording.")
+        cues = sorted(cue for item in scope.items(scope.catalogue.by_file.get(files[0], [])) for cue in cues_in(item))
+        if not cues:
+            cause = (
+                "has changed since it was indexed. Index it again" if scope.stale else "has no speech. Name a recording"
+            )
+            raise UsageError(f"{path} {cause}.")
+        return webvtt(cues)
+
+    def render(self, source: Source, edge: int = 1600, crop: bool = False) -> Image | None:
+        """The page, picture or frame that holds a source, with its box marked. None if it has no pixels."""
+        item = self.scope().holding(source)
+        if item is None or not item.visual:
             return None
-        page = pixels.render(item, None, edge)
-        return pixels.marked(page, source.box) if source.box else page
+        return pixels.marked(item, source.box, edge, crop)
 
     def status(self) -> Status:
-        records = self._store.files().values()
-        indexed = [record for record in records if not record.problem]
-        return Status(
-            self.location,
-            **vars(self._store.manifest),
-            files=len(indexed),
-            items=sum(record.items for record in indexed),
-            failed=[Failure(record.path, record.problem) for record in records if record.problem],
-            stale=[record.path for record in indexed if not record.is_current()],
-        )
+        return Status.of(self._store)
 
     def model(self, model: PathLike | Model | None = None, base_url: str | None = None) -> Model:
         """The model that `ask` would use with these arguments, loaded."""
@@ -138,12 +234,15 @@ class Library:
         given = {"model": model and os.fspath(model), "base_url": base_url}
         return load_model(self.settings.model_copy(update={name: value for name, value in given.items() if value}))
 
-    def scope(self, within: Within | None = None) -> Scope:
+    def scope(self, within: Within | None = None, limits: Limits | None = None) -> Scope:
         """What an agent may search, for code that drives one itself."""
         store = self._store
-        return Scope(
-            Searcher(store, *self._encoders(store)), None if within is None else files_within(within, store.files())
-        )
+        searcher, files = Searcher(store, *self._encoders(store)), store.files()
+        paths = files if within is None else files_within(within, files)
+        if limits and limits != Limits():
+            paths = [path for path in paths if limits.admit(files[path])]
+        # A search with no filter is quicker.
+        return Scope(searcher, None if len(paths) == len(files) else set(paths))
 
     @property
     def _store(self) -> Store:
@@ -176,6 +275,21 @@ class Library:
         )
 
 
+def _roots(paths: Sequence[PathLike], store: Store | None) -> list[Path]:
+    if not paths or not all(map(os.fspath, paths)):
+        raise UsageError("There is nothing to index. Name a file or a folder.")
+    roots = [absolute(path) for path in paths]
+    for path, root in zip(paths, roots, strict=True):
+        # An indexed file that has been deleted is a change to take in. A missing folder may only be unmounted.
+        if not root.exists() and not (store and root.parent.is_dir() and str(root) in store.files()):
+            raise MissingPathError(f"There is no file or folder at {path}. Check the path.")
+    return roots
+
+
+def _listed(words: Sequence[str]) -> list[str]:
+    return [words] if isinstance(words, str) else list(words)
+
+
 def checked_question(question: str) -> str:
     if not question or not question.strip():
         raise UsageError('The question is empty. Put one in quotes, such as "What was the rent?".')
@@ -184,7 +298,7 @@ def checked_question(question: str) -> str:
     return question.strip().encode(errors="replace").decode()
 
 
-def load_photo(image: PathLike | Image | None) -> Image | None:
+def load_photo(image: Photo) -> Image | None:
     if image is None or isinstance(image, Image):
         return image and picture.plain(image)
     if not absolute(image).is_file():

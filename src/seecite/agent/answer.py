@@ -58,7 +58,22 @@ class Conclusion:
     explanation: str = ""
     evidence: Sequence[Evidence] = ()
     objection: str | None = None
+    parents: Sequence[int] = ()
+    """The nodes that it follows from. By default, those that hold its evidence."""
 
 
 NOTHING_RELEVANT = Conclusion(objection="nothing that was found answers the question")
 UNSUPPORTED = "the sources found do not support an answer"
+
+
+def overview(claims: Sequence[Conclusion], disagreements: Sequence[Conclusion]) -> Conclusion:
+    """A long answer: a line for each claim, with the numbers of its citations."""
+    evidence = [entry for claim in (*claims, *disagreements) for entry in claim.evidence]
+    cited = list(dict.fromkeys((entry.source, entry.quote) for entry in evidence))
+
+    def line(claim: Conclusion) -> str:
+        numbers = sorted({cited.index((entry.source, entry.quote)) + 1 for entry in claim.evidence})
+        return f"- {' '.join(claim.guess.split())} " + "".join(f"[{number}]" for number in numbers)
+
+    lines = [*map(line, claims), *(["", "The sources disagree:"] if disagreements else []), *map(line, disagreements)]
+    return Conclusion("\n".join(lines).strip(), evidence=evidence) if evidence else NOTHING_RELEVANT

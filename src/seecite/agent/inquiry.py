@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 from PIL.Image import Image
 
-from seecite.agent.prompting import Prompts
+from seecite.agent.prompting import Parts, Prompts
 from seecite.agent.strategies import TILE, Profile, Strategy
-from seecite.agent.trace import Evidence, Node, ShownMessage, ShownPicture, Step, Trace
+from seecite.agent.trace import Event, Evidence, Intent, Node, Notice, ShownMessage, ShownPicture, Step, Trace
 from seecite.agent.views import View, fitted
 from seecite.core.errors import ContextOverflowError
 from seecite.core.items import Item
@@ -43,8 +43,12 @@ class Inquiry:
     extractor: Extractor
     trace: Trace
     constrain: bool = True
-    on_step: Callable[[Step], None] = lambda step: None
-    _items: dict[Source, Item] = field(default_factory=dict)
+    on_event: Callable[[Event], None] = lambda event: None
+    items: dict[Source, Item] = field(default_factory=dict)
+    """The item behind each piece of evidence and each remembered visual."""
+    observations: dict[int, list[View]] = field(default_factory=dict)
+    """Each node's raw results."""
+    searched: set[tuple[object, ...]] = field(default_factory=set)
     _share: float = 1.0
     """The part of its usual text and pixels that a prompt gets. Halved whenever the context overflows."""
 
@@ -53,15 +57,30 @@ class Inquiry:
         return self.trace.graph[-1]
 
     @property
+    def intent(self) -> Intent:
+        return self.trace.intent or Intent(self.question)
+
+    @property
+    def guided(self) -> bool:
+        return self.profile.name == "guided"
+
+    @property
     def last_reply(self) -> Reply:
         return self.trace.steps[-1].reply
 
     def record(self, evidence: Evidence, item: Item) -> None:
         self.node.evidence.append(evidence)
-        self._items[evidence.source] = item
+        self.items[evidence.source] = item
+        self._note_read([item])
 
-    def item_behind(self, evidence: Evidence) -> Item:
-        return self._items[evidence.source]
+    def notice(self, notice: Notice) -> None:
+        self.trace.notices.append(notice)
+        self.on_event(notice)
+
+    def affordable(self, views: Sequence[View]) -> list[View]:
+        """As many of these as the limit on sources allows."""
+        read = set(self.trace.retrieved)
+        return [view for view in views if len(read := read | {view.item.source}) <= self.profile.sources]
 
     def call(
         self,
@@ -93,7 +112,7 @@ class Inquiry:
                 self._shrink(overflow)
                 max_tokens = max(min(max_tokens, 512), max_tokens // 2)
                 continue
-            self._note_shown(views)
+            self._note_read([view.item for view in views])
             try:
                 usable.append(_parse(reply, reply_format))
                 fault = review(usable[-1]) if len(usable) == 1 else None
@@ -111,19 +130,19 @@ class Inquiry:
         return usable[-1]
 
     def _message(self, prompt: str, **values: Any) -> Message:
-        def draw(subject: View | Image | None) -> Picture | None:
+        def draw(subject: View | Image | None) -> Parts:
             if isinstance(subject, View):
-                return subject.picture(self.grid, self._share)
-            return subject and fitted(
-                subject, None, self.grid, max(int(self.profile.hit_pixels * self._share), TILE // 4)
-            )
+                return subject.drawn(self.grid, self._share)
+            pixels = max(int(self.profile.hit_pixels * self._share), TILE // 4, self.grid.unit)
+            return fitted(subject, None, self.grid, pixels) if subject else ()
 
         def text(view: View) -> str:
             # The best passages go last to be cut.
             kept = replace(view, spans=view.spans[: max(1, round(len(view.spans) * self._share))])
             return kept.text if self._share > 1 / 4 else kept.text[: int(len(kept.text) * self._share * 2)]
 
-        shared = {"question": self.question, "photo": self.photo, "profile": self.profile.name, "text": text}
+        shared = {"question": self.question, "photo": self.photo, "intent": self.trace.intent, "text": text}
+        shared |= {"profile": self.profile.name, "context": self.strategy.context}
         return Message("user", self.prompts.fill(prompt, draw, **(shared | values)))
 
     def _shrink(self, overflow: ContextOverflowError) -> None:
@@ -131,16 +150,16 @@ class Inquiry:
             raise ContextOverflowError(f"{overflow}, even at a sixteenth of its size. Give the model a longer context.")
         self._share /= 2
 
-    def _note_shown(self, views: Sequence[View]) -> None:
-        shown = self.trace.retrieved
-        shown += dict.fromkeys(view.item.source for view in views if view.item.source not in shown)
+    def _note_read(self, items: Sequence[Item]) -> None:
+        read = self.trace.retrieved
+        read += dict.fromkeys(item.source for item in items if item.source not in read)
 
     def _log(self, request: Request, reply: Reply, error: str | None) -> None:
         prompt = [ShownMessage(message.role, [_shown(part) for part in message.parts]) for message in request.messages]
         constraint = request.format.json_schema or request.format.grammar
         step = Step(self.node.id, request.purpose, prompt, constraint, reply, request.format.offsets(reply.text), error)
         self.trace.steps.append(step)
-        self.on_step(step)
+        self.on_event(step)
 
 
 def _parse(reply: Reply, reply_format: Format[Value]) -> Value:

@@ -2,20 +2,27 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Protocol
 
 from PIL.Image import Image
 
-from seecite.agent.answer import NOTHING_RELEVANT, Answer, Citation, Conclusion, Usage
-from seecite.agent.free import FreeReader
-from seecite.agent.guided import GuidedReader
+from seecite.agent.answer import Answer, Citation, Conclusion, Usage
+from seecite.agent.binding import bind
+from seecite.agent.free.reader import FreeReader
+from seecite.agent.guided.digest import DigestReader
+from seecite.agent.guided.identity import PhotoReader
+from seecite.agent.guided.reader import GuidedReader
 from seecite.agent.inquiry import Inquiry, NoUsableReplyError, Steps, Value
+from seecite.agent.memory import recall
 from seecite.agent.one_shot import OneShotReader
+from seecite.agent.planning import is_fresh
 from seecite.agent.prompting import Prompts
+from seecite.agent.searching import Search, retrieve
 from seecite.agent.strategies import PROFILES, Strategy
-from seecite.agent.trace import Node, Step, Trace
+from seecite.agent.summarising import SummarisingReader
+from seecite.agent.trace import Event, Node, Notice, Trace
 from seecite.core.errors import ContextOverflowError
 from seecite.core.settings import Settings
 from seecite.index.scope import Scope
@@ -28,24 +35,28 @@ _CLOSEST = 3
 
 class Reader(Protocol):
     def read(self, hits: Sequence[Found]) -> Steps[None]:
-        """Record evidence from the hits in the open node."""
+        """Close the open node: record its evidence, summary and visuals."""
+
+    def plan(self) -> Steps[Search | None]:
+        """The next search, or None to answer."""
 
     def conclude(self) -> Steps[Conclusion]:
-        """Answer from the record, or decline."""
+        """Answer from what is remembered, or decline."""
 
 
-def investigate(inquiry: Inquiry, reader: Reader) -> Steps[Conclusion]:
-    graph = inquiry.trace.graph
-    graph.append(Node(0, [], inquiry.question))
-    hits = inquiry.scope.search(inquiry.question, inquiry.photo, inquiry.strategy.hits or inquiry.profile.hits)
-    graph.append(Node(len(graph), [0], inquiry.question, [found.hit for found in hits]))
-    if not hits:
-        return NOTHING_RELEVANT
+def investigate(inquiry: Inquiry, reader_for: Callable[[Inquiry], Reader]) -> Steps[Conclusion]:
+    search: Search | None = yield from bind(inquiry)
+    reader = reader_for(inquiry)
     try:
-        yield from reader.read(hits)
-        return (yield from reader.conclude())
+        while search and is_fresh(inquiry, search):
+            hits = yield from retrieve(inquiry, search)
+            yield from reader.read(hits)
+            search = None if _at_limit(inquiry) else (yield from reader.plan())
+        conclusion = yield from reader.conclude()
     except NoUsableReplyError as error:
-        return Conclusion(objection=str(error))
+        conclusion = Conclusion(objection=str(error))
+    _close(inquiry, conclusion)
+    return conclusion
 
 
 def drive(steps: Steps[Value], model: Model) -> Value:
@@ -72,34 +83,60 @@ class Agent:
 
     def inquiry(self, question: str, photo: Image | None, scope: Scope) -> Inquiry:
         profile = PROFILES[self.settings.profile or self.model.profile]
+        trace = Trace(question, self.strategy.name, self.model.name, profile.name, memory_pixels=profile.memory_pixels)
+        trace.graph.append(Node(0, [], question, "question"))
         return Inquiry(
             question,
             photo,
             scope,
             self.strategy,
-            profile,
+            replace(profile, searches=self.settings.searches or profile.searches),
             self.model.grid,
             Prompts(self.settings.prompts),
             partial(extractor.extract, device=self.settings.device),
-            Trace(question, self.strategy.name, self.model.name, profile.name),
+            trace,
             self.settings.constrain,
         )
 
     def answer(
-        self, question: str, photo: Image | None, scope: Scope, on_step: Callable[[Step], None] | None = None
+        self, question: str, photo: Image | None, scope: Scope, on_event: Callable[[Event], None] | None = None
     ) -> Answer:
         started = time.perf_counter()
         inquiry = self.inquiry(question, photo, scope)
-        if on_step:
-            inquiry.on_step = on_step
-        conclusion = drive(investigate(inquiry, _reader_for(inquiry)), self.model)
+        if on_event:
+            inquiry.on_event = on_event
+        conclusion = drive(investigate(inquiry, reader_for), self.model)
         return _answer(inquiry, conclusion, Usage.of(inquiry.trace.steps, time.perf_counter() - started))
 
 
-def _reader_for(inquiry: Inquiry) -> Reader:
+def reader_for(inquiry: Inquiry) -> Reader:
     if inquiry.strategy.one_shot_prompt:
         return OneShotReader(inquiry)
-    return GuidedReader(inquiry) if inquiry.profile.name == "guided" else FreeReader(inquiry)
+    if not inquiry.strategy.records:
+        return SummarisingReader(inquiry)
+    if not inquiry.guided:
+        return FreeReader(inquiry)
+    if inquiry.intent.answer_type == "overview":
+        return DigestReader(inquiry)
+    return PhotoReader(inquiry) if inquiry.intent.referent else GuidedReader(inquiry, inquiry.question, inquiry.photo)
+
+
+def _at_limit(inquiry: Inquiry) -> bool:
+    trace, profile = inquiry.trace, inquiry.profile
+    if reached := len(trace.searches) >= profile.searches or len(trace.retrieved) >= profile.sources:
+        inquiry.notice(
+            Notice("limit", f"Stopped at the limit: {profile.searches} searches or {profile.sources} sources.")
+        )
+    return reached
+
+
+def _close(inquiry: Inquiry, conclusion: Conclusion) -> None:
+    """Add the answer's node, under the nodes that it rests on. A withheld guess stays out of it."""
+    trace = inquiry.trace
+    recall(inquiry)  # Leaves each visual with its final share.
+    holding = [node.id for node in trace.searches if any(entry in conclusion.evidence for entry in node.evidence)]
+    parents = list(conclusion.parents or holding or [trace.graph[-1].id])
+    trace.graph.append(Node(len(trace.graph), parents, "" if conclusion.objection else conclusion.guess, "answer"))
 
 
 def _answer(inquiry: Inquiry, conclusion: Conclusion, usage: Usage) -> Answer:
@@ -113,5 +150,5 @@ def _answer(inquiry: Inquiry, conclusion: Conclusion, usage: Usage) -> Answer:
         text += f" Files that have changed or gone were left out ({len(stale)}); index again to include them."
     # The reasoning behind a withheld answer would give that answer away.
     explanation = "" if guess else conclusion.explanation
-    closest = [hit for node in trace.graph for hit in node.hits][:_CLOSEST]
+    closest = list({hit.source: hit for node in trace.graph for hit in node.hits}.values())[:_CLOSEST]
     return Answer(False, text, explanation, guess, [], closest, usage, trace)

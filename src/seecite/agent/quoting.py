@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 from seecite.agent.trace import Evidence
 from seecite.core.items import Item, Span
 from seecite.core.passages import sentences, word_spans
-from seecite.core.terms import TERM, numbers, term, terms
+from seecite.core.terms import TERM, numbers, stems, term, terms
 
 _NEAR_ENOUGH = 90
 _CONTEXT_WORDS = 25
@@ -58,6 +58,16 @@ def quoted(item: Item, span: Span, finding: str, support: float | None = None) -
     after = re.match(r"[^\w\s]*", item.text[span.end : span.end + 3])
     whole = Span(span.start - len(before[0] if before else ""), span.end + len(after[0] if after else ""))
     return Evidence(item.locate(whole), finding, item[whole], support)
+
+
+def closest_sentence(words: str, item: Item) -> Span | None:
+    """The sentence that has most in common with some words. A title loses a tie."""
+    wanted = stems(words)
+    likeness = {
+        span: (len(wanted & stems(item[span])), not item[span].startswith("#")) for span in sentences(item.text)
+    }
+    best = max(likeness, key=likeness.__getitem__, default=None)
+    return best and sentence_around(best, item.text)
 
 
 def best_quote(answer: str, context: str, item: Item) -> Span | None:

@@ -1,9 +1,10 @@
 """The JSON replies of the free profile. Reasoning comes before each decision, so that it can inform it."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from seecite.agent.trace import AnswerType
 from seecite.core.source import Box
 
 
@@ -21,10 +22,46 @@ _NullAsNone = BeforeValidator(lambda value: [] if value is None else value)
 Thought = Annotated[str, _NullAsEmpty, _bounded(1500)]
 Statement = Annotated[str, _NullAsEmpty, _bounded(600)]
 Region = Annotated[list[float], _NullAsNone, _at_most(4)]
+Words = Annotated[str, _NullAsEmpty, _bounded(200)]
+Numbers = Annotated[list[int], _NullAsNone, _at_most(32)]
+Times = Annotated[list[float], _NullAsNone, _at_most(6)]
 
 
 class _Reply(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+class Binding(_Reply):
+    need: Words
+    referent: Words = ""
+    region: Region = []
+    constraints: Annotated[list[Words], _NullAsNone, _at_most(6)] = []
+    answer_type: AnswerType = "phrase"
+
+
+class UnitLabel(_Reply):
+    title: Words
+    description: Statement
+
+
+class Labels(_Reply):
+    units: Annotated[list[UnitLabel], _at_most(6)]
+
+    def fault(self, wanted: int) -> str | None:
+        return None if len(self.units) == wanted else f"give exactly {wanted} entries, one for each group"
+
+
+class Routing(_Reply):
+    reasoning: Statement = ""
+    units: Numbers
+
+
+class Plan(_Reply):
+    thought: Thought = ""
+    action: Literal["search", "answer"]
+    query: Words = ""
+    parents: Numbers = []
+    region: Region = []
 
 
 class Note(_Reply):
@@ -32,6 +69,8 @@ class Note(_Reply):
     finding: Statement
     quote: Statement = ""
     region: Region = []
+    times: Times = []
+    priority: int = 3
 
 
 class Zoom(_Reply):
@@ -44,18 +83,61 @@ class PageRequest(_Reply):
     page: int
 
 
+class SpanRequest(_Reply):
+    source: int
+    start: float
+    end: float
+
+
 class Reading(_Reply):
     observation: Thought = ""
     evidence: Annotated[list[Note], _NullAsNone, _at_most(16)]
     zoom: Annotated[list[Zoom], _NullAsNone, _at_most(3)] = []
     pages: Annotated[list[PageRequest], _NullAsNone, _at_most(6)] = []
+    spans: Annotated[list[SpanRequest], _NullAsNone, _at_most(3)] = []
+    summary: Statement = ""
+    enough: bool = True
+
+
+class Useful(_Reply):
+    source: int
+    priority: int = 3
+    times: Times = []
+
+
+class Memorised(_Reply):
+    summary: Statement
+    useful: Annotated[list[Useful], _NullAsNone, _at_most(16)] = []
+
+
+class Final(_Reply):
+    reasoning: Thought = ""
+    parents: Numbers = []
+    answer: Thought
 
 
 class Draft(_Reply):
     reasoning: Thought = ""
-    evidence: Annotated[list[int], _NullAsNone, _at_most(32)]
+    evidence: Numbers
     calculation: Statement = ""
     answer: Thought
+
+
+class Claim(_Reply):
+    evidence: Numbers
+    calculation: Statement = ""
+    statement: Statement
+
+
+class Overview(_Reply):
+    reasoning: Thought = ""
+    claims: Annotated[list[Claim], _NullAsNone, _at_most(16)]
+    disagreements: Annotated[list[Claim], _NullAsNone, _at_most(6)] = []
+
+
+class Doubts(_Reply):
+    reasoning: Thought = ""
+    unsupported: Numbers
 
 
 class Verdict(_Reply):

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from seecite.core.items import Item, Span
+from seecite.core.terms import is_year
 
 _FIGURE = re.compile(r"[(\-−–+]?[$€£]?\d[\d,.:]*%?\)?%?|[—–-]")
-_YEAR = re.compile(r"(19|20)\d\d")
 _SIGNS = {"$", "€", "£", "%", ")"}
 _HEADER_LINES = 3
 """How many lines that are not rows may stand between a row and its headings."""
@@ -25,8 +25,8 @@ class Cell:
 
 def spelled_out(item: Item, span: Span) -> str:
     """The span's text, with "Docklands 18 265" as "Docklands, Stations: 18. Docklands, Bikes: 265."."""
-    if item.word_boxes is None:
-        return item[span]
+    if item.word_boxes is None or not len(item.word_boxes):
+        return _barred_rows_spelled_out(item.text, span)
     boxes = iter(item.word_boxes.tolist())
     lines = list(re.finditer(r"[^\n]+", item.text))
     cells = [_cells([Cell(word, *next(boxes)[::2]) for word in line[0].split()]) for line in lines]
@@ -36,6 +36,23 @@ def spelled_out(item: Item, span: Span) -> str:
         for number, line in enumerate(lines)
         if line.start() < span.end and span.start < line.end()
     )
+
+
+def _barred_rows_spelled_out(text: str, span: Span) -> str:
+    """The same for tables that are written with bars, whose first row is their header."""
+    header: list[str] = []
+    spelled = []
+    for line in re.finditer(r"[^\n]+", text):
+        label, *values = cells = [cell.strip() for cell in line[0].strip().strip("|").split("|")]
+        words = text[max(line.start(), span.start) : min(line.end(), span.end)]
+        if not (values and header):
+            header = cells if values else []
+        elif words and label.strip(":-"):
+            words = " ".join(
+                f"{label}, {name}: {value}." for name, value in zip(header[1:], values, strict=False) if value
+            )
+        spelled.append(words)
+    return "\n".join(filter(None, spelled)) if "|" in text else text[span.start : span.end]
 
 
 def _cells(words: list[Cell]) -> list[Cell]:
@@ -53,7 +70,7 @@ def _cells(words: list[Cell]) -> list[Cell]:
 
 def _is_row(cells: list[Cell]) -> bool:
     figures = [cell for cell in cells[1:] if cell.is_figure]
-    return len(figures) >= 2 and not all(_YEAR.fullmatch(figure.text) for figure in figures)
+    return len(figures) >= 2 and not all(is_year(figure.text) for figure in figures)
 
 
 def _as_sentences(row: list[Cell], above: list[list[Cell]]) -> str | None:

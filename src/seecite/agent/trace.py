@@ -1,19 +1,34 @@
 """The record of how an answer was reached. Progress, usage and evaluation all derive from it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
 from seecite.core.errors import UsageError
 from seecite.core.items import Hit, Span
-from seecite.core.source import Source
+from seecite.core.source import Box, Source
 from seecite.index.files import PathLike
 from seecite.models.protocol import Reply
 
 NO_RELEVANT_INFORMATION = "no relevant information"
 INSUFFICIENT = "insufficient to answer"
+
+AnswerType = Literal["number", "yes or no", "phrase", "list", "overview"]
+
+
+@dataclass(frozen=True)
+class Intent:
+    """MM-R2's retrieval state: what the question and its photo ask for."""
+
+    need: str
+    referent: str = ""
+    region: Box | None = None
+    """The part of the photo that shows the referent, if the question picks out one of several things."""
+    constraints: tuple[str, ...] = ()
+    answer_type: AnswerType = "phrase"
 
 
 @dataclass(frozen=True)
@@ -32,14 +47,46 @@ class Evidence:
 
 
 @dataclass
+class Visual:
+    """A remembered picture. A video's keyframes are one visual."""
+
+    source: Source
+    priority: int
+    times: tuple[float, ...] = ()
+    pixels: int = 0
+    """Its share of the budget when that was last divided; 0 while it is hidden."""
+
+
+@dataclass(frozen=True)
+class Route:
+    """A unit of the KnowledgeMap that a search was sent to."""
+
+    id: int
+    title: str | None
+
+
+@dataclass
 class Node:
-    """One search, and the evidence recorded from it. Node 0 is the question."""
+    """A node of the memory graph: the question, a search with what it gave, or the answer."""
 
     id: int
     parents: list[int]
     query: str
+    kind: Literal["question", "search", "answer"] = "search"
+    thought: str = ""
+    units: list[Route] = field(default_factory=list)
     hits: list[Hit] = field(default_factory=list)
     evidence: list[Evidence] = field(default_factory=list)
+    summary: str = ""
+    visuals: list[Visual] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the engine refused or mended."""
+
+    kind: Literal["repeat", "parents", "limit", "reply", "claim"]
+    text: str
 
 
 @dataclass(frozen=True)
@@ -68,20 +115,39 @@ class Step:
     error: str | None = None
 
 
+Event = Intent | Node | Step | Notice
+"""What is reported as it happens. A node is reported once it has its hits."""
+
+
 @dataclass
 class Trace:
     question: str
     strategy: str
     model: str
     profile: str
+    intent: Intent | None = None
     graph: list[Node] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     retrieved: list[Source] = field(default_factory=list)
-    """Every source that the model was shown, in order."""
+    """Every source that was read, in order."""
+    memory_pixels: int = 0
+
+    @property
+    def searches(self) -> list[Node]:
+        return [node for node in self.graph if node.kind == "search"]
 
     @property
     def evidence(self) -> list[Evidence]:
-        return [entry for node in self.graph for entry in node.evidence if entry.relevant]
+        return list(dict.fromkeys(entry for node in self.graph for entry in node.evidence if entry.relevant))
+
+    def lineage(self, ids: Iterable[int]) -> set[int]:
+        """These nodes and all that they descend from. Outside the answer's lineage lie the dead ends."""
+        reached = set(ids)
+        for node in reversed(self.graph):
+            if node.id in reached:
+                reached.update(node.parents)
+        return reached
 
     def save(self, path: PathLike) -> None:
         Path(path).write_bytes(TypeAdapter(Trace).dump_json(self, indent=2))

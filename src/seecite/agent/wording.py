@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from rapidfuzz import fuzz, process
 
-from seecite.core.terms import TERM, is_number, term, terms
+from seecite.agent.trace import INSUFFICIENT, NO_RELEVANT_INFORMATION, AnswerType
+from seecite.core.terms import TERM, is_number, terms
 from seecite.index.references import without_references
 
 NUMBER = r"[$€£]? ?-?[0-9][0-9,]{0,14}(\.[0-9]{1,4})?( ?%| [a-z]{1,12})?\.?"
 _YES_OR_NO = r"(Yes|No)\.?"
-_ANY_LINE = r"[^\s][^\n]{0,119}"
+ANY_LINE = r"[^\s][^\n]{0,119}"
 
 _WANTS_NUMBER = re.compile(
     r"\bhow (many|much)\b|\bwhat (percent|percentage|amount|proportion)\b"
@@ -18,15 +19,66 @@ _WANTS_NUMBER = re.compile(
     re.I,
 )
 _WANTS_VERDICT = re.compile(
-    r"(^|, )(is|are|was|were|do|does|did|has|have)\b(?!.*\b(or|what|which|who|how)\b)[^,]*\?", re.I
+    r"(is|are|was|were|do|does|did|has|have|can|will)\b(?!.*(\bor\b|, (what|which|who|how)\b))[^?]*\??$", re.I
 )
+_WANTS_OVERVIEW = re.compile(
+    r"((please|can you|could you) )*(summari[sz]e|compare|contrast|outline|(give|write)( me)? an? (overview|summary))\b"
+    r"|what (is|are) (this|these|the \w+)( \w+)? about\W*$|what are the (main|key) (points|findings|takeaways)\b"
+    r"|(how|where) do (these|the) (\w+ )?\w+ (differ|disagree)\b",
+    re.I,
+)
+_NEEDS_MORE_THAN_A_LOOK_UP = re.compile(
+    r"\b(list|all|sum|average|difference|ratio|rank|sort|order|calculate|round|rounded|gap|format"
+    r"|how many (\w+ ){1,3}(are|is) (there|\w+ed|shown|in)|number of"
+    r"|most|least|highest|lowest|largest|smallest|biggest|greatest|maximum|minimum|higher|lower|more|less|fewer)\b",
+    re.I,
+)
+_PLACE = r"(?:far |very )?(?:(?:top|upper|bottom|lower)[ -])?(?:left|right|middle|centre|center|top|upper|bottom|lower)"
+_COLOUR = "(?:red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y)"
+_NOT_A_NOUN = r"(?!(?:is|are|was|were|has|have|come|comes|cost|costs|contain|contains|made|called|from|in|on|per)\b)"
+_REFERENT = re.compile(
+    rf"\b(?:the|this|that) (?:\w+ ){{1,2}}(?:on|in|at) the {_PLACE}\b|\bthe {_PLACE}(?:most|-hand)? (?!of\b)\w+"
+    rf"|\b(?:is )(?:on|in|at) the {_PLACE}\b|\b(?:the|this|that) {_COLOUR} \w+",
+    re.I,
+)
+_POINTER = re.compile(
+    rf"\b(?:this|these|that|those)(?: {_NOT_A_NOUN}\w+)?|\bthe \w+ in the (?:photo|picture|image)|\bit\b", re.I
+)
+_NAME = re.compile(r"\b[A-Z][\w'’-]+(?: (?:of |de |van |the )?[A-Z][\w'’-]+)*")
+
+
+def answer_type(question: str) -> AnswerType:
+    if _WANTS_OVERVIEW.match(question):
+        return "overview"
+    if len(_WANTS_NUMBER.findall(question)) == 1:
+        return "number"
+    return "yes or no" if _WANTS_VERDICT.match(question) else "phrase"
 
 
 def answer_pattern(question: str) -> str:
     """A bound on the reply that fits what is asked for."""
-    if len(_WANTS_NUMBER.findall(question)) == 1:
-        return NUMBER
-    return _YES_OR_NO if _WANTS_VERDICT.match(question) else _ANY_LINE
+    return {"number": NUMBER, "yes or no": _YES_OR_NO}.get(answer_type(question), ANY_LINE)
+
+
+def is_look_up(question: str) -> bool:
+    """False where the answer has to be counted, compared, worked out or collected, which a small model seldom can."""
+    return not _NEEDS_MORE_THAN_A_LOOK_UP.search(question)
+
+
+def declines(answer: str) -> bool:
+    return not answer.strip() or answer.lower().lstrip("\"' ").startswith((INSUFFICIENT, NO_RELEVANT_INFORMATION))
+
+
+def referent_in(question: str) -> str:
+    """The words that point into a photo: "the carton on the left", "this plant"."""
+    found = _REFERENT.search(question) or _POINTER.search(question)
+    return found[0].removeprefix("is ") if found else ""
+
+
+def names_in(text: str) -> list[str]:
+    """Runs of capitalised words, less a lone word that only starts a sentence."""
+    found = (name for name in _NAME.finditer(text) if " " in name[0] or re.search(r"[\w,] $", text[: name.start()]))
+    return list(dict.fromkeys(name[0] for name in found))
 
 
 def is_in_kind(answer: str, question: str) -> bool:
@@ -40,19 +92,26 @@ def is_in_kind(answer: str, question: str) -> bool:
     return bool(said) and (offers_choices or not set(said) <= set(asked))
 
 
-def unmet_premises(question: str, text: str) -> list[str]:
-    """The names and numbers that the question depends on and the text does not mention."""
+def premises(question: str) -> list[str]:
+    """The names and numbers that the question depends on. Two capitals, as in "FY2020", are seldom a name."""
     asked = without_references(question.split("?")[0])
+    return [
+        found[0]
+        for position, found in enumerate(TERM.finditer(asked))
+        if found["number"] or (position and found[0][0].isupper() and len(found[0]) > 2 and not asked.isupper())
+    ]
+
+
+def unmet_premises(question: str, text: str) -> list[str]:
+    """Those that the text does not mention. A name may be misspelt."""
     present = set(terms(text))
-    missing = []
-    for position, found in enumerate(TERM.finditer(asked)):
-        word = term(found)
-        is_name = position > 0 and found[0][0].isupper() and len(word) > 1 and not asked.isupper()
-        if word in present or not (found["number"] or is_name):
-            continue
-        if found["number"] or not process.extractOne(word, present, scorer=fuzz.ratio, score_cutoff=75):
-            missing.append(found[0])
-    return missing
+
+    def is_met(word: str) -> bool:
+        return word in present or bool(
+            not is_number(word) and process.extractOne(word, present, scorer=fuzz.ratio, score_cutoff=75)
+        )
+
+    return [premise for premise in premises(question) if not is_met(terms(premise)[0])]
 
 
 @dataclass(frozen=True)

@@ -5,20 +5,51 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
+from rich.filesize import decimal
 from rich.text import Text
 
 from seecite.agent.answer import Answer
-from seecite.cli.terminal import plain, results
+from seecite.agent.trace import Event, Intent, Node, Notice, Step
+from seecite.cli.terminal import messages, plain, results
 from seecite.core.items import Hit
 from seecite.core.source import Source
-from seecite.index.sync import Failure, Report
-from seecite.library import Status
+from seecite.index.files import Failure
+from seecite.index.status import Status
+from seecite.index.sync import Report
+from seecite.library import Topic
 
 _LISTED = 10
+_DOING = {
+    "bind": "Worked out what is asked",
+    "label": "Wrote a topic's title",
+    "route": "Chose where to search",
+    "caption": "Described a picture",
+    "read": "Read what was found",
+    "plan": "Chose the next step",
+    "answer": "Drafted an answer",
+    "verify": "Checked it against the sources",
+}
+
+
+def show_event(event: Event) -> None:
+    match event:
+        case Intent(referent=referent) if referent:
+            line = f"In the photo: {referent}"
+        case Node(id=number, query=query, hits=hits, units=units):
+            where = ", ".join(unit.title for unit in units if unit.title)
+            best = f"best of {len(hits)}: {hits[0].source}" if hits else "nothing"
+            line = f"Search {number}: {query or 'the photo'}{f' (in {where})' if where else ''} → {best}"
+        case Step(purpose=purpose, error=error, reply=reply):
+            line = f"  {f'Reply not usable: {error}' if error else _DOING[purpose]} ({reply.seconds:.1f} s)"
+        case Notice(text=text):
+            line = f"  {text}"
+        case _:
+            return
+    messages.print(plain(line, "dim"))
 
 
 def show_answer(answer: Answer) -> None:
-    results.print(plain(answer.text, "bold" if answer.answered else "yellow"))
+    results.print(plain(answer.text, ("" if "\n" in answer.text else "bold") if answer.answered else "yellow"))
     if answer.explanation:
         results.print(plain(answer.explanation, "dim"))
     for number, citation in enumerate(answer.citations, 1):
@@ -41,28 +72,46 @@ def show_report(report: Report, console: Console) -> None:
     _show_failures("Could not read", report.failed, "red", console)
     _show_failures("Skipped", report.skipped[:_LISTED], "dim", console)
     if len(report.skipped) > _LISTED:
-        console.print(f"…and {len(report.skipped) - _LISTED} more; `seecite index --json` lists them all.", style="dim")
+        console.print(f"…and {len(report.skipped) - _LISTED} more; `seecite status` lists them all.", style="dim")
 
 
 def show_status(status: Status) -> None:
     results.print(plain(f"{status.location} (format {status.format_version})", "bold"))
-    results.print(f"Files: {status.files}. Pages, pictures and passages: {status.items}.")
+    kinds = ", ".join(f"{count} {kind}" for kind, count in status.kinds.items())
+    results.print(f"Files: {status.files}{f' ({kinds})' if kinds else ''}, {decimal(status.file_bytes)}.")
+    results.print(f"Pages, pictures, passages and spans: {status.items}. Library: {decimal(status.library_bytes)}.")
     results.print(plain(f"Encoders: {status.text_encoder} for text, {status.picture_encoder} for pictures."))
     _show_failures("Could not read", status.failed, "red", results)
-    stale = [Failure(path, "it has changed or gone; index again") for path in status.stale]
-    _show_failures("Out of date", stale, "yellow", results)
+    for what, paths, reason in [
+        ("Missing", status.away, "its files are kept until it is back or removed"),
+        ("Out of date", status.stale, "it has changed or gone; index again"),
+        ("New", status.new, "it is not indexed yet"),
+        ("Empty", status.empty, "it holds no words or pictures"),
+    ]:
+        _show_failures(what, [Failure(path, reason) for path in paths], "yellow", results)
+    _show_failures("Skipped", status.skipped, "dim", results)
+
+
+def show_topics(topics: Sequence[Topic]) -> None:
+    for topic in topics:
+        size = f"  {topic.items} items in {topic.files} file{'s' * (topic.files > 1)}"
+        results.print(Text.assemble(f"{topic.id:>3}. ", plain(topic.title or "(no title yet)", "bold"), (size, "dim")))
+        _indented(topic.description or "", 400)
+        _indented("Such as: " + "; ".join(map(str, topic.examples[:3])), 240)
+    if not topics:
+        messages.print("The library is empty.")
 
 
 def _show_failures(what: str, failures: Sequence[Failure], style: str, console: Console) -> None:
     for failure in failures:
-        console.print(plain(f"{what} {_short(failure.path)}: {failure.reason}.", style))
+        console.print(plain(f"{what} {short(failure.path)}: {failure.reason}.", style))
 
 
 def _place(source: Source) -> Text:
-    return plain(", ".join(filter(None, [_short(source.path), source.position])), "cyan")
+    return plain(", ".join(filter(None, [short(source.path), source.position])), "cyan")
 
 
-def _short(path: str) -> str:
+def short(path: str) -> str:
     return str(Path(path).relative_to(Path.cwd())) if Path(path).is_relative_to(Path.cwd()) else path
 
 

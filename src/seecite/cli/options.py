@@ -26,3 +26,14 @@ Profile = Annotated[
     ProfileName | None,
     Option("--profile", help="How much the model decides. By default, set by its size.", rich_help_panel=_MODEL),
 ]
+Kinds = Annotated[
+    list[str] | None,
+    Option("--kind", help="Only pdf, picture, text, document, slides, sheet, video or audio. Repeatable."),
+]
+Since = Annotated[str | None, Option("--since", metavar="DATE", help="Only files saved on or after this day.")]
+Until = Annotated[str | None, Option("--until", metavar="DATE", help="Only files saved on or before this day.")]
+Exclude = Annotated[
+    list[str] | None,
+    Option("--exclude", help="A name or glob to leave out. Repeatable, and remembered; '' clears the list."),
+]
+Jobs = Annotated[int | None, Option("--jobs", min=1, help="Use at most this many cores.")]

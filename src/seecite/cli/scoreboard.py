@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 
 from rich import box
-from rich.console import Console
 from rich.table import Table
 
-from seecite.cli.terminal import results
+from seecite.cli.terminal import table_console
 from seecite.evaluation.summary import Estimate
 
 _QUALITY = {
@@ -18,6 +17,10 @@ _QUALITY = {
     "mmlongbench": "MMLongBench-Doc rules",
 }
 _COST = {
+    "searches": "searches",
+    "repeats": "repeated searches refused",
+    "sources_read": "sources read",
+    "units": "units to route among",
     "model_calls": "model calls",
     "prompt_tokens": "prompt tokens",
     "visual_tokens": "visual tokens",
@@ -25,7 +28,7 @@ _COST = {
     "seconds": "seconds",
 }
 _SECTIONS = {
-    "Search, %": {f"recall@{depth}": f"recall@{depth}" for depth in (1, 3, 5)},
+    "Search, %": {f"recall@{depth}": f"recall@{depth}" for depth in (1, 3, 5)} | {"span_iou": "best hit's span IoU"},
     "Before abstention, %": {f"{name}_before": label for name, label in _QUALITY.items()},
     "With abstention, %": _QUALITY,
     "Abstention and citations, %": {
@@ -37,14 +40,25 @@ _SECTIONS = {
         "mmlongbench_accuracy": "MMLongBench-Doc accuracy",
         "mmlongbench_f1": "MMLongBench-Doc F1",
     },
+    "Process, %": {
+        "evidence_coverage": "evidence read",
+        "evidence_complete": "all of the evidence read",
+        "route_recall@1": "Route Recall@1",
+        "largest_unit": "items in the largest unit",
+        "citation_iou": "cited span IoU",
+        "fidelity": "fidelity",
+        "fidelity_shuffled": "fidelity, shuffled evidence",
+        "consistency": "judged consistent",
+    },
     "Cost of a question": _COST,
 }
 
 
 def show_scoreboard(summaries: Mapping[str, Mapping[str, Estimate]]) -> None:
-    # A file or pipe has no edge to wrap at.
-    console = results if results.is_terminal else Console(width=400, highlight=False)
-    for title, labels in _SECTIONS.items():
+    console = table_console()
+    metrics = (metric for summary in summaries.values() for metric in summary if metric.startswith("official_"))
+    official = {metric: metric.removeprefix("official_").replace("_", " ") for metric in metrics}
+    for title, labels in (_SECTIONS | {"The benchmark's own metrics, %": official}).items():
         columns = {name: summary for name, summary in summaries.items() if labels.keys() & summary.keys()}
         table = Table(title, *columns, box=box.SIMPLE_HEAD)
         for metric, label in labels.items():

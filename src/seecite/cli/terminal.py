@@ -2,7 +2,6 @@
 
 import logging
 import re
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -25,8 +24,13 @@ def plain(words: object, style: str = "") -> Text:
     return Text(_CONTROL.sub("\ufffd", str(words)), style)
 
 
-def print_json(value: Any) -> None:
-    sys.stdout.write(to_json(value, indent=2, ensure_ascii=True).decode() + "\n")
+def print_json(value: Any, indent: int | None = 2) -> None:
+    print(to_json(value, indent=indent, ensure_ascii=True).decode(), flush=True)
+
+
+def table_console() -> Console:
+    """A file or pipe has no edge to wrap at."""
+    return Console(width=None if results.is_terminal else 400, highlight=False)
 
 
 class MessageHandler(logging.Handler):

@@ -29,6 +29,14 @@ class ContextOverflowError(ModelError):
     """A request that is longer than the model's context."""
 
 
+def why_unreadable(error: Exception) -> str:
+    if isinstance(error, SeeciteError):
+        return str(error).rstrip(".")
+    if isinstance(error, OSError) and error.strerror:
+        return f"it cannot be opened ({error.strerror.lower()})"
+    return f"it cannot be parsed ({first_line(error)})"
+
+
 def first_line(error: BaseException) -> str:
     """Another library's error, cut to what fits in one of ours."""
     lines = str(error).strip().splitlines()

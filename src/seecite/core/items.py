@@ -1,6 +1,7 @@
 """What a library holds and what a search returns."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -20,14 +21,22 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """One thing that can be a hit: a page, a picture, or a passage of a text file."""
+    """One thing that can be a hit: a page, a picture, a passage of a document, or a span of a recording."""
 
     source: Source
     text: str
     word_boxes: Floats | None = field(default=None, repr=False)
     """One box for each word of `text.split()`; None when the item has no pixels."""
     snapshot: bytes | None = field(default=None, repr=False)
-    """A picture of the page, kept only when the file cannot be opened again without its password."""
+    """Its picture, kept only where that cannot be drawn again from the file, as when the file is locked."""
+    word_times: Floats | None = field(default=None, repr=False)
+    """In a recording, when each word of `text.split()` starts and ends."""
+    embeds: tuple[str, ...] = ()
+    """The pictures that stand in its text: paths as the file gives them, or "#3" for its own file's part 3."""
+
+    @property
+    def title(self) -> str:
+        return self.source.heading or PurePath(self.source.path).stem
 
     @property
     def visual(self) -> bool:
@@ -37,19 +46,20 @@ class Item:
         return self.text[span.start : span.end]
 
     def locate(self, span: Span) -> Source:
-        """The place of some of the text: a box around its words, or its lines."""
-        if self.word_boxes is not None:
-            # The added letter counts a word that the span starts inside of, and the span's own first word.
-            first = len((self.text[: span.start] + "x").split()) - 1
-            boxes = self.word_boxes[first : len(self.text[: span.end].split())]
-            if not len(boxes):
-                return self.source
+        """The place of some of the text: when its words are said, a box around them, or their lines."""
+        # The added letter counts a word that the span starts inside of, and the span's own first word.
+        words = slice(len((self.text[: span.start] + "x").split()) - 1, len(self.text[: span.end].split()))
+        if self.word_times is not None and len(times := self.word_times[words]):
+            return replace(self.source, start=round(float(times.min()), 2), end=round(float(times.max()), 2))
+        if self.word_boxes is not None and len(boxes := self.word_boxes[words]):
             left, top = (round(float(edge), 4) for edge in boxes[:, :2].min(axis=0))
             right, bottom = (round(float(edge), 4) for edge in boxes[:, 2:].max(axis=0))
             return self.source.at((left, top, right, bottom))
         if self.source.lines is None:
             return self.source
-        first, last = (self.source.lines[0] + self.text.count("\n", 0, offset) for offset in span)
+        # Counted from the end, since a table's header may have been repeated at the start.
+        top, bottom = self.source.lines
+        first, last = (max(top, bottom - self.text.count("\n", offset)) for offset in span)
         return replace(self.source, lines=(first, last))
 
 
@@ -60,3 +70,5 @@ class Hit:
     source: Source
     text: str
     score: float
+    picture: Source | None = None
+    """The picture in this text that looks like the photo searched with."""

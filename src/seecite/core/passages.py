@@ -7,6 +7,8 @@ from itertools import pairwise
 from seecite.core.items import Span
 
 PASSAGE_WORDS = 110
+ITEM_WORDS = 160
+"""About how long an item of a document without pages is."""
 
 # Chinese and Japanese have no spaces, so there each character stands for a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]{1,40}")

@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from seecite.core.errors import UsageError
 
 ProfileName = Literal["guided", "free"]
+MemoryPolicy = Literal["selected", "all", "described", "captions"]
 
 
 def settings_file() -> Path:
@@ -29,12 +30,17 @@ class Settings(BaseSettings):
     base_url: str | None = None
     adapter: str | None = None
     profile: ProfileName | None = None
+    memory: MemoryPolicy | None = None
+    searches: int | None = Field(default=None, gt=0)
     prompts: str | None = None
     constrain: bool = True
     timeout: float = Field(default=120, gt=0)
     device: str | None = None
     text_encoder: str | None = None
     picture_encoder: str | None = None
+    speech_model: str | None = None
+    read_timeout: float = Field(default=180, gt=0)
+    jobs: int | None = Field(default=None, gt=0)
 
     @classmethod
     def settings_customise_sources(
@@ -51,7 +57,9 @@ class Settings(BaseSettings):
     @classmethod
     def load(cls, **given: Any) -> "Settings":
         """Read the settings. An argument that is None counts as not given."""
-        values = {name: str(value) if isinstance(value, Path) else value for name, value in given.items()}
+        values: dict[str, Any] = {
+            name: str(value) if isinstance(value, Path) else value for name, value in given.items()
+        }
         try:
             return cls(**{name: value for name, value in values.items() if value is not None})
         except tomllib.TOMLDecodeError as error:

@@ -1,5 +1,7 @@
 """The one type for a place in a file."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
@@ -7,6 +9,7 @@ Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as fractions of the upright page."""
 
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
+_PAGE_WORDS = {".pptx": "slide", ".xlsx": "sheet", ".xlsm": "sheet"}
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class Source:
     end: float | None = None
     lines: tuple[int, int] | None = None
     heading: str | None = None
+    part: int | None = None
+    """Which passage or picture of a document, where it has neither lines nor pages to tell them apart."""
 
     def at(self, box: Box | None) -> "Source":
         return replace(self, box=box)
@@ -29,12 +34,15 @@ class Source:
         """Where in the file, in words; empty for a whole picture."""
         parts = []
         if self.page is not None:
-            parts.append(f"page {self.page}")
+            parts.append(f"{_PAGE_WORDS.get(PurePath(self.path).suffix.lower(), 'page')} {self.page}")
+        if self.start is not None and self.end is not None:
+            parts.append("-".join(dict.fromkeys([clock(self.start), clock(math.ceil(self.end))])))
         if self.lines is not None:
             first, last = self.lines
-            parts.append(f"line {first}" if first == last else f"lines {first}-{last}")
+            word = "line" if self.page is None else "row"
+            parts.append(f"{word} {first}" if first == last else f"{word}s {first}-{last}")
         if self.heading:
-            parts.append(f'under "{self.heading}"')
+            parts.append(f'"{self.heading}"' if self.page else f'under "{self.heading}"')
         return ", ".join(parts)
 
     def __str__(self) -> str:
@@ -44,6 +52,16 @@ class Source:
 def padded(box: Box, margin: float) -> Box:
     left, top, right, bottom = box
     return (max(left - margin, 0.0), max(top - margin, 0.0), min(right + margin, 1.0), min(bottom + margin, 1.0))
+
+
+def union(boxes: Iterable[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
 
 
 def area(box: Box) -> float:

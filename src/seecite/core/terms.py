@@ -16,6 +16,12 @@ _NUMBER_WORDS = {
     )
 }
 
+_FILLER = frozenset(
+    "a about after also an and any are as at be been before both but by can could did do does for from had has have "  # noqa: SIM905
+    "he her his how i if in into is it its many me much my of on or our s she that the their them there these they "
+    "this those to was we were what when where which who whom whose why will with would you your".split()
+)
+
 
 def term(found: re.Match[str]) -> str:
     """The canonical spelling of one match of TERM."""
@@ -31,8 +37,21 @@ def terms(text: str) -> list[str]:
     return [term(found) for found in TERM.finditer(text)]
 
 
+def content_words(text: str) -> list[str]:
+    return [word for word in terms(text) if word not in _FILLER]
+
+
+def stems(text: str) -> set[str]:
+    """Content words cut short, so that "directed" meets "director"."""
+    return {word if is_number(word) else word[:5] for word in content_words(text)}
+
+
 def is_number(spelled: str) -> bool:
     return spelled[-1].isdecimal()
+
+
+def is_year(spelled: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", spelled))
 
 
 def numbers(text: str) -> list[Decimal]:

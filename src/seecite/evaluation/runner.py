@@ -10,17 +10,21 @@ import seecite
 from seecite.agent.loop import Agent
 from seecite.agent.prompting import Prompts
 from seecite.agent.strategies import strategy_named
-from seecite.evaluation.dataset import Dataset, Question
+from seecite.core.source import Source
+from seecite.evaluation.dataset import Dataset, Place, Question, span_iou
 from seecite.evaluation.journal import Journal, key_of
-from seecite.evaluation.judge import is_correct
+from seecite.evaluation.judge import is_consistent, is_correct, is_reproduced
 from seecite.evaluation.replay import ReplayingModel
-from seecite.evaluation.scoring import RECALL_DEPTHS, Outcome, answer_scores, search_scores
+from seecite.evaluation.scoring import RECALL_DEPTHS, Outcome, answer_scores, process_scores, search_scores
 from seecite.evaluation.summary import Estimate, Scores, summarise
 from seecite.index.files import FileRecord
 from seecite.index.scope import Scope
+from seecite.index.search import Query
 from seecite.index.sync import Progress, Report
 from seecite.library import Library, load_photo
 from seecite.models.protocol import Model
+
+_DECISIVE = {"profile", "constrain", "memory", "searches"}
 
 
 @dataclass(frozen=True)
@@ -31,16 +35,22 @@ class Condition:
     hits: int | None = None
     withhold: bool = False
     """Hide each question's evidence, so that the right response is to abstain."""
+    ceiling: bool = False
+    """Hide all but the evidence, to measure the reading alone."""
 
     def __str__(self) -> str:
         parts = [self.strategy or "search", self.hits and f"k={self.hits}", self.withhold and "withheld"]
+        parts.append(self.ceiling and "ceiling")
         return " ".join(part for part in parts if isinstance(part, str))
 
 
-def conditions_for(strategies: Sequence[str], hits: Sequence[int | None], withhold: bool) -> list[Condition]:
+def conditions_for(
+    strategies: Sequence[str], hits: Sequence[int | None], withhold: bool = False, ceiling: bool = False
+) -> list[Condition]:
     """The search alone, then every combination."""
     names = dict.fromkeys(strategy_named(name).name for name in strategies)
-    return [Condition(), *(Condition(*choice) for choice in product(names, hits, sorted({False, withhold})))]
+    hiding = dict.fromkeys([(False, False), (withhold, False), (False, ceiling)])
+    return [Condition(), *(Condition(name, count, *hidden) for name, count, hidden in product(names, hits, hiding))]
 
 
 @dataclass
@@ -50,6 +60,7 @@ class Evaluation:
     folder: Path
     """Where results and replies are kept as they come."""
     pooled: bool = False
+    fidelity: bool = False
     model: Model | None = None
     judge: Model | None = None
 
@@ -68,52 +79,76 @@ class Evaluation:
         summaries = {}
         for condition in conditions:
             questions = list(self._questions(condition))
-            scores: list[Scores] = []
+            outcomes: list[Outcome] = []
             for question in questions:
-                on_result(condition, len(scores), len(questions))
-                scores.append(self._scores(condition, question))
+                on_result(condition, len(outcomes), len(questions))
+                outcomes.append(self._stored_outcome(condition, question))
+            if condition.strategy is None:
+                scores = [search_scores(self.dataset, *pair) for pair in zip(questions, outcomes, strict=True)]
+            else:
+                scores = [self._scores(*pair, outcomes) for pair in zip(questions, outcomes, strict=True)]
             summaries[str(condition)] = summarise(scores) if scores else {}
         return summaries
 
-    def scope(self, question: Question, withhold: bool = False) -> Scope:
+    def scope(self, question: Question, condition: Condition) -> Scope:
+        def is_evidence(source: Source) -> bool:
+            return any(self._touches(place, source) for place in question.evidence)
+
         within = None if self.pooled else question.document
         scope = self.library.scope(self.dataset.corpus / within if within else self._whole_corpus)
-        if withhold:
-            scope.hides = lambda source: any(self.dataset.holds(place, source) for place in question.evidence)
+        if condition.withhold:
+            scope.hides = is_evidence
+        if condition.ceiling:
+            scope = scope.narrowed(str(self.dataset.corpus / place.file) for place in question.evidence)
+            scope.hides = lambda source: not is_evidence(source)
         return scope
+
+    def _touches(self, place: Place, source: Source) -> bool:
+        untimed = place.model_copy(update={"start": None, "end": None})
+        return self.dataset.holds(untimed, source) and (place == untimed or span_iou(place, source) > 0)
 
     def _questions(self, condition: Condition) -> Iterator[Question]:
         for question in self.dataset.questions:
-            if not condition.withhold:
-                yield question
-            elif question.evidence:
-                yield question.model_copy(update={"answers": []})
+            if question.evidence or not (condition.withhold or condition.ceiling):
+                yield question.model_copy(update={"answers": []}) if condition.withhold else question
 
-    def _scores(self, condition: Condition, question: Question) -> Scores:
+    def _stored_outcome(self, condition: Condition, question: Question) -> Outcome:
         model = [self._answerer.name, self._model_identity] if condition.strategy else None
         key = key_of(self._setup, model, str(condition), question)
-        outcome = self._results.get(key) or self._results.put(key, self._outcome(condition, question))
-        if condition.strategy is None:
-            return search_scores(self.dataset, question, outcome)
-        judged = None
-        if self._marker and question.answers:
-            judged = is_correct(self._marker, Prompts(self.library.settings.prompts), question, outcome.guess)
-        return answer_scores(self.dataset, question, outcome, judged)
+        return self._results.get(key) or self._results.put(key, self._outcome(condition, question))
+
+    def _scores(self, question: Question, outcome: Outcome, every: Sequence[Outcome]) -> Scores:
+        prompts, marker, answer = Prompts(self.library.settings.prompts), self._marker, outcome.guess
+        judged = is_correct(marker, prompts, question, answer) if marker and question.answers else None
+        scores = answer_scores(self.dataset, question, outcome, judged)
+        if outcome.answered and marker:
+            scores["consistency"] = is_consistent(marker, prompts, question, outcome.steps, answer)
+        if outcome.answered and self.fidelity:
+            scores["fidelity"] = is_reproduced(self._answerer, prompts, question, outcome.steps, answer)
+            # The control: with another question's summaries, the answer can come only from the model's memory.
+            answered = [other for other in every if other.answered]
+            if (other := answered[answered.index(outcome) - 1]) is not outcome:
+                scores["fidelity_shuffled"] = is_reproduced(self._answerer, prompts, question, other.steps, answer)
+        return scores
 
     def _outcome(self, condition: Condition, question: Question) -> Outcome:
-        scope = self.scope(question, condition.withhold)
+        scope = self.scope(question, condition)
         photo = load_photo(question.image and self.dataset.folder / question.image)
         if condition.strategy is None:
-            hits = scope.search(question.question, photo, max(RECALL_DEPTHS))
+            hits = scope.search(Query(question.question, photo), max(RECALL_DEPTHS))
             return Outcome(question.id, str(condition), [found.item.source for found in hits])
-        strategy = strategy_named(condition.strategy)
+        strategy = strategy_named(condition.strategy, self.library.settings.memory)
         model = self._answerer
         model.seconds_saved = 0.0
         agent = Agent(model, replace(strategy, hits=condition.hits or strategy.hits), self.library.settings)
         answer = agent.answer(question.question, photo, scope)
         usage = replace(answer.usage, seconds=answer.usage.seconds + model.seconds_saved)
-        shown = answer.trace.retrieved
-        return Outcome(question.id, str(condition), shown, answer.answered, answer.guess, answer.citations, usage)
+        trace = answer.trace
+        steps = [(node.query, node.summary) for node in trace.searches]
+        result = answer.answered, answer.guess, answer.citations, usage, steps
+        return Outcome(
+            question.id, str(condition), trace.retrieved, *result, process_scores(self.dataset, question, trace, scope)
+        )
 
     @cached_property
     def _results(self) -> Journal[Outcome]:
@@ -155,4 +190,4 @@ class Evaluation:
         ]
         content = [(record.path, record.digest) for record in self._files.values()]
         encoders = self.library.scope().searcher.store.manifest
-        return key_of(code, content, encoders, self.pooled, settings.profile, settings.constrain)
+        return key_of(code, content, encoders, self.pooled, settings.model_dump(include=_DECISIVE))

@@ -1,13 +1,15 @@
 """One question's outcome, and its metrics."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from seecite.agent.answer import Citation, Usage
+from seecite.agent.trace import Trace
 from seecite.core.source import Source
 from seecite.evaluation import answers
-from seecite.evaluation.dataset import Dataset, Question
+from seecite.evaluation.dataset import Dataset, Question, span_iou
 from seecite.evaluation.summary import Scores
+from seecite.index.scope import Scope
 
 RECALL_DEPTHS = (1, 3, 5)
 ANSWER_METRICS: dict[str, Callable[[str, str], float]] = {
@@ -29,6 +31,9 @@ class Outcome:
     guess: str = ""
     citations: list[Citation] = field(default_factory=list)
     usage: Usage | None = None
+    steps: list[tuple[str, str]] = field(default_factory=list)
+    """Each search's query and summary."""
+    process: dict[str, float] = field(default_factory=dict)
 
 
 def search_scores(dataset: Dataset, question: Question, outcome: Outcome) -> Scores:
@@ -39,10 +44,42 @@ def search_scores(dataset: Dataset, question: Question, outcome: Outcome) -> Sco
     for depth in RECALL_DEPTHS:
         found = [any(dataset.holds(place, hit) for hit in outcome.hits[:depth]) for place in question.evidence]
         scores[f"recall@{depth}"] = float(any(found)) if "phrase" in question.tags else sum(found) / len(found)
+    return scores | _timing(dataset, question, outcome.hits[:1], "span_iou")
+
+
+def process_scores(dataset: Dataset, question: Question, trace: Trace, scope: Scope) -> dict[str, float]:
+    """How the agent went about it. Route Recall@1: whether the first unit that it chose holds any evidence."""
+    scores: dict[str, float] = {
+        "searches": len(trace.searches),
+        "repeats": sum(notice.kind == "repeat" for notice in trace.notices),
+        "sources_read": len(trace.retrieved),
+    }
+    if not (question.evidence and question.answers):
+        return scores
+    read = [any(dataset.holds(place, source) for source in trace.retrieved) for place in question.evidence]
+    scores |= {"evidence_coverage": sum(read) / len(read), "evidence_complete": all(read)}
+    if routes := trace.searches[0].units:
+        members = {unit.id: unit.members for unit in scope.map.units}
+        sources = (scope.catalogue.sources[item] for item in members[routes[0].id])
+        scores["route_recall@1"] = any(
+            dataset.holds(place, source) for source in sources for place in question.evidence
+        )
+        scores |= {
+            "units": len(members),
+            "largest_unit": max(map(len, members.values())) / len(scope.catalogue.sources),
+        }
     return scores
 
 
-def answer_scores(dataset: Dataset, question: Question, outcome: Outcome, judged: bool | None = None) -> Scores:
+def _timing(dataset: Dataset, question: Question, sources: Sequence[Source], name: str) -> dict[str, float]:
+    timed = [place for place in question.evidence if place.start is not None]
+    overlaps = (span_iou(p, source) for p in timed for source in sources if source.path == str(dataset.corpus / p.file))
+    return {name: max(overlaps, default=0.0)} if timed and sources else {}
+
+
+def answer_scores(
+    dataset: Dataset, question: Question, outcome: Outcome, judged: bool | None = None
+) -> dict[str, float]:
     """A name ending in `_before` scores the best guess, as if the agent never abstained."""
     assert outcome.usage
     quality = _quality(question, outcome.guess, judged) if question.answers else {}
@@ -63,7 +100,9 @@ def answer_scores(dataset: Dataset, question: Question, outcome: Outcome, judged
     if outcome.citations and question.evidence:
         on_evidence = [any(dataset.holds(place, c.source) for place in question.evidence) for c in outcome.citations]
         scores["citation_accuracy"] = sum(on_evidence) / len(on_evidence)
-    return scores | vars(outcome.usage)
+    scores |= _timing(dataset, question, [citation.source for citation in outcome.citations], "citation_iou")
+    scores |= dataset.official_scores(question, outcome.guess if outcome.answered else "", outcome.citations)
+    return scores | outcome.process | vars(outcome.usage)
 
 
 def _quality(question: Question, guess: str, judged: bool | None) -> dict[str, float]:

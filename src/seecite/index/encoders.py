@@ -39,7 +39,7 @@ class PretrainedEncoder:
         return len(self.query("width"))
 
     def documents(self, content: Sequence[str] | Sequence[Image]) -> Floats:
-        return _unit(
+        return unit_length(
             _load(self.name, self.device).encode_document(list(content), batch_size=16, show_progress_bar=False)
         )
 
@@ -47,13 +47,13 @@ class PretrainedEncoder:
         network = _load(self.name, self.device)
         if isinstance(content, str) and _is_siglip(network):
             content = content.lower()
-        vector: Floats = _unit(network.encode_query([content], show_progress_bar=False))[0]
+        vector: Floats = unit_length(network.encode_query([content], show_progress_bar=False))[0]
         return vector
 
 
-def _unit(vectors: Any) -> Floats:
+def unit_length(vectors: Any) -> Floats:
     vectors = np.asarray(vectors, dtype=np.float32)
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
 
 
 def _is_siglip(network: Any) -> bool:

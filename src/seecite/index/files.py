@@ -1,12 +1,19 @@
-"""Finding files on disk, and telling whether one is still what was indexed."""
+"""Telling whether a file is still what was indexed."""
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from seecite.readers.kinds import subtitles_beside
+
 PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Failure:
+    path: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -17,18 +24,21 @@ class FileRecord:
     size: int = 0
     modified: int = 0
     digest: str = ""
+    saved: float = 0.0
+    """The time that a file manager shows."""
     items: int = 0
     problem: str | None = None
 
     @classmethod
     def of(cls, path: Path) -> "FileRecord":
-        stat = path.stat()
-        with path.open("rb") as file:
-            return cls(str(path), stat.st_size, _last_change(stat), hashlib.file_digest(file, "sha256").hexdigest())
+        stamp, saved, digest = _stamp(path), path.stat().st_mtime, hashlib.sha256()
+        for part in [path, *subtitles_beside(path)]:
+            with part.open("rb") as file:
+                hashlib.file_digest(file, lambda: digest)
+        return cls(str(path), *stamp, digest.hexdigest(), saved)
 
     def is_untouched(self) -> bool:
-        stat = Path(self.path).stat()
-        return (stat.st_size, _last_change(stat)) == (self.size, self.modified)
+        return _stamp(Path(self.path)) == (self.size, self.modified)
 
     def is_current(self) -> bool:
         try:
@@ -37,9 +47,10 @@ class FileRecord:
             return False
 
 
-def _last_change(stat: os.stat_result) -> int:
+def _stamp(path: Path) -> tuple[int, int]:
     # Copying tools restore a file's modification time, but they cannot restore its change time.
-    return max(stat.st_mtime_ns, stat.st_ctime_ns)
+    stats = [part.stat() for part in [path, *subtitles_beside(path)]]
+    return sum(stat.st_size for stat in stats), max(max(stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats)
 
 
 def absolute(path: PathLike) -> Path:
@@ -48,13 +59,3 @@ def absolute(path: PathLike) -> Path:
 
 def is_under(path: str, root: Path) -> bool:
     return path == str(root) or path.startswith(str(root).rstrip(os.sep) + os.sep)
-
-
-def walk(root: Path, library: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
-    """The files at or below a path, less hidden ones, editors' lock files and the library's own."""
-    if not root.is_dir():
-        yield root
-        return
-    for folder, subfolders, names in os.walk(root, onerror=on_error):
-        subfolders[:] = sorted(name for name in subfolders if name[0] != "." and Path(folder, name) != library)
-        yield from (Path(folder, name) for name in sorted(names) if not name.startswith((".", "~$")))

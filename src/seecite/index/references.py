@@ -19,6 +19,11 @@ def names_a_page(query: str) -> bool:
     return bool(_numbered(query) or _ORDINAL_PAGE.search(query) or _LABEL.search(query))
 
 
+def references_in(query: str) -> list[str]:
+    pages = [found[0] for found in _PAGE.finditer(query) if _numbered(found[0])]
+    return pages + [found[0] for reference in (_ORDINAL_PAGE, _LABEL) for found in reference.finditer(query)]
+
+
 def without_references(query: str) -> str:
     for reference in (_ORDINAL_PAGE, _PAGE, _LABEL):
         query = reference.sub("page", query)
@@ -28,7 +33,7 @@ def without_references(query: str) -> str:
 def named_pages(query: str, texts: Mapping[int, str]) -> dict[int, float]:
     """The pages of one document that the query points at, each with how surely, from 0 to 1."""
     offset = printed_offset(texts)
-    named = {}
+    named: dict[int, float] = {}
     for number in _numbered(query):
         # Readers mostly mean the printed number, where it differs from the viewer's.
         named[number] = max(named.get(number, 0.0), 0.7)

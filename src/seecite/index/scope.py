@@ -1,24 +1,26 @@
 """The part of the library that one search or question may see."""
 
-import glob
 import logging
-import os
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
-from PIL.Image import Image
+import numpy as np
 
-from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.items import Item
-from seecite.core.source import Source
-from seecite.index.files import PathLike, absolute, is_under
-from seecite.index.search import Found, Searcher
+from seecite.core.source import Source, clock
+from seecite.index import units
+from seecite.index.catalogue import Catalogue
+from seecite.index.labels import Labels
+from seecite.index.search import Found, Query, Searcher
+from seecite.index.shelf import Shelf
+from seecite.index.units import KnowledgeMap, Unit
 
 log = logging.getLogger(__name__)
 
-Within = PathLike | Sequence[PathLike]
+_LONGEST_STRETCH = 120
 
 
 @dataclass
@@ -31,48 +33,128 @@ class Scope:
     allow_offline: bool = False
     """Whether to trust the library about files whose whole folder is away, as on an unmounted drive."""
     _current: dict[str, bool] = field(default_factory=dict)
+    _loaded: dict[str, Item] = field(default_factory=dict)
 
-    def search(self, query: str, image: Image | None, k: int) -> list[Found]:
-        ranked = self.searcher.ranked(query, image, self.paths, k)
-        return list(islice((found for found in ranked if self._admits(found.item)), k))
+    def search(self, query: Query, k: int) -> list[Found]:
+        return list(islice(self._distinct(self.searcher.ranked(query, self.paths, k)), k))
 
-    def page(self, path: str, number: int | None) -> Item | None:
-        """Another page of a file that a search has found."""
-        return next(filter(self._admits, self.searcher.store.items_of([path], number).values()), None)
+    def narrowed(self, paths: Iterable[str]) -> "Scope":
+        return replace(self, paths=set(filter(self._includes, paths)))
+
+    def items(self, ids: Collection[str]) -> list[Item]:
+        self._loaded |= self.searcher.store.items([item_id for item_id in ids if item_id not in self._loaded])
+        return [item for item_id in ids if (item := self._loaded.get(item_id)) and self._admits(item)]
+
+    def at(self, sources: Iterable[Source]) -> list[Item]:
+        return self.items(sorted(self.catalogue.ids[source] for source in sources))
+
+    def holding(self, source: Source) -> Item | None:
+        """The page, picture or stretch of a recording that a citation points into."""
+        if source.start is not None and source.end is not None:
+            return self.stretch(source.path, source.start, source.end)
+        return self._first(source.path, lambda own: (own.page, own.part) == (source.page, source.part))
+
+    def page(self, path: str, number: int) -> Item | None:
+        return self._first(path, lambda source: source.page == number)
+
+    def opening(self, path: str) -> Item | None:
+        return self._first(path, lambda source: True)
+
+    def stretch(self, path: str, start: float, end: float) -> Item | None:
+        """Any part of a recording as one item, with the words of the spans that it touches."""
+        end = min(end, start + _LONGEST_STRETCH)
+        spans = self.items(self._ids(path, lambda own: (own.start or 0) <= end and start < (own.end or 0)))
+        if not spans or end < start:
+            return None
+        return Item(
+            Source(path, start=max(start, 0), end=min(end, max(span.source.end or 0 for span in spans))),
+            "\n".join(span.text for span in spans),
+            spans[0].word_boxes,
+            word_times=np.concatenate([span.word_times for span in spans if span.word_times is not None]),
+        )
+
+    def extent(self, source: Source) -> str:
+        """How long a source's file is, to follow its label."""
+        every = [self.catalogue.sources[item_id] for item_id in self.catalogue.by_file.get(source.path, [])]
+        if source.end is not None:
+            return f" (the recording lasts {clock(max(own.end or 0 for own in [source, *every]))})"
+        return f" (the file has {max(own.page or 0 for own in [source, *every])})" if source.page else ""
+
+    def titled(self, text: str) -> set[Source]:
+        """The items whose titles the text mentions."""
+        sources = (self.catalogue.sources[item_id] for item_id in self.catalogue.titled(text))
+        return {source for source in sources if self._includes(source.path) and not self.hides(source)}
+
+    def shortlist(self, query: Query) -> list[Unit]:
+        """The units in scope, best first. None if one reaches outside it, since its label would tell of that."""
+        inside = {unit.id: self._share_inside(unit) for unit in self.map.units}
+        if not inside or any(0 < share < 1 for share in inside.values()):
+            return []
+        ranked = self.map.ranked(query.words, *(self.searcher.vector(query, space) for space in ("text", "photo")))
+        return [unit for unit in ranked if inside[unit.id]]
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return self.searcher.store.catalogue
+
+    @cached_property
+    def map(self) -> KnowledgeMap:
+        shelf = self.searcher.store.shelf
+        return _map_on(shelf, shelf.stamp(units.FILE))
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.searcher.store.shelf)
+
+    @property
+    def spans_files(self) -> bool:
+        return len(self.catalogue.files if self.paths is None else self.paths) > 1
 
     @property
     def stale(self) -> list[str]:
         """The files that were left out because they have changed or gone."""
         return [path for path, current in self._current.items() if not current]
 
+    def _distinct(self, ranked: Iterable[Found]) -> Iterator[Found]:
+        """Identical copies of a file make one hit."""
+        seen = set()
+        for found in filter(lambda found: self._admits(found.item), ranked):
+            source = found.item.source
+            if (place := replace(source, path=self.catalogue.files[source.path].digest)) not in seen:
+                seen.add(place)
+                related = [other for other in found.related if self._admits(other.item)]
+                yield replace(found, related=related)
+
+    def _first(self, path: str, wanted: Callable[[Source], bool]) -> Item | None:
+        return next(iter(self.items(self._ids(path, wanted)[:1])), None)
+
+    def _ids(self, path: str, wanted: Callable[[Source], bool]) -> list[str]:
+        return [item_id for item_id in self.catalogue.by_file.get(path, []) if wanted(self.catalogue.sources[item_id])]
+
+    def _share_inside(self, unit: Unit) -> float:
+        if self.paths is None:
+            return 1.0
+        return len(self._item_ids.intersection(unit.members)) / len(unit.members)
+
+    @cached_property
+    def _item_ids(self) -> set[str]:
+        return {item_id for path in self.paths or () for item_id in self.catalogue.by_file.get(path, [])}
+
+    def _includes(self, path: str) -> bool:
+        return self.paths is None or path in self.paths
+
     def _admits(self, item: Item) -> bool:
         path = item.source.path
+        if path not in self.catalogue.files or not self._includes(path):
+            return False
         if path not in self._current:
-            record = self.searcher.store.files([path]).get(path)
             offline = self.allow_offline and not Path(path).parent.exists()
-            self._current[path] = offline or bool(record and record.is_current())
+            self._current[path] = offline or self.catalogue.files[path].is_current()
             if not self._current[path] and len(self.stale) == 1:
                 log.warning("Leaving out files that have changed or gone, such as %s. Index again.", path)
         return self._current[path] and not self.hides(item.source)
 
 
-def files_within(within: Within, indexed: Collection[str]) -> list[str]:
-    places = [within] if isinstance(within, str | os.PathLike) else list(within)
-    if not places or not all(map(os.fspath, places)):
-        raise UsageError("`within` is empty. Name a file, a folder or a glob, or leave it out.")
-    return sorted({path for place in places for path in _named(os.fspath(place), indexed)})
-
-
-def _named(place: str, indexed: Collection[str]) -> list[str]:
-    # As a path first: brackets are legal in file names.
-    root = absolute(place)
-    paths = [path for path in indexed if is_under(path, root)]
-    if not paths and not root.exists():
-        pattern = str(Path(place).expanduser())
-        on_disk = [absolute(path) for path in glob.glob(pattern, recursive=True)]  # noqa: PTH207
-        paths = [path for path in indexed if any(is_under(path, match) for match in on_disk)]
-        # Failing that, as the end of a path: "report.pdf" or "*.pdf" from any working folder.
-        paths = paths or [path for path in indexed if Path(path).match(pattern)]
-    if not paths:
-        raise MissingPathError(f"Nothing in the library is at {place}. Check the path, or index it first.")
-    return paths
+@lru_cache(maxsize=4)
+def _map_on(shelf: Shelf, stamp: object) -> KnowledgeMap:
+    return KnowledgeMap.load(shelf)

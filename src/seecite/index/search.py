@@ -2,23 +2,42 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 from PIL.Image import Image
 
-from seecite.core.items import Hit, Item, Span
+from seecite.core.items import Floats, Hit, Item, Span
 from seecite.core.passages import passages
-from seecite.index.encoders import Encoder
+from seecite.core.terms import stems
+from seecite.index.catalogue import Catalogue
+from seecite.index.encoders import Encoder, unit_length
 from seecite.index.references import named_pages, names_a_page
 from seecite.index.store import Match, Store
+from seecite.readers.pixels import cropped
 
 Key = TypeVar("Key", bound=Hashable)
 
 _DEPTH = 300
 """Rows that each channel contributes. Deeper ones would hardly move a z-score."""
 _NAMED_PAGE_BONUS = 10
+_ROUTED_BONUS = 0.3
+_RELATED = 2
+_MIDDLE = (0.15, 0.15, 0.85, 0.85)
+
+
+@dataclass(frozen=True)
+class Query:
+    words: str = ""
+    photo: Image | None = None
+    routed: frozenset[str] = frozenset()
+    """The items of the units that it was sent to. They get a small lead."""
+    wall: bool = False
+    """Whether all other items are left out, so long as one of those is found."""
+    vectors: dict[str, Floats] = field(default_factory=dict, repr=False)
+    """Kept so that routing and searching encode it once."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +47,27 @@ class Found:
     item: Item
     passages: Sequence[Span]
     score: float = 0.0
+    related: Sequence["Found"] = ()
+    """The pictures in a text, or the text that a picture belongs to."""
+    likeness: float = 0.0
+    """If it was found through the first of those pictures, how like the photo that one is."""
+
+    @property
+    def by_photo(self) -> bool:
+        return bool(self.likeness and self.related)
+
+    @classmethod
+    def whole(cls, item: Item) -> "Found":
+        return cls(item, passages(item.text))
 
     @property
     def hit(self) -> Hit:
-        return Hit(self.item.source, self.item[self.passages[0]] if self.passages else "", self.score)
+        picture = self.related[0].item.source if self.by_photo else None
+        return Hit(self.item.source, self.item[self.passages[0]] if self.passages else "", self.score, picture)
+
+    @cached_property
+    def stems(self) -> set[str]:
+        return stems(f"{self.item.title} {self.hit.text}")
 
 
 @dataclass(frozen=True)
@@ -42,6 +78,7 @@ class Channel:
     weight: float = 1.0
     absent: float | None = None
     """The score of a row that the channel did not return. By default, the lowest that it did."""
+    compares_photo: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,41 +87,75 @@ class Searcher:
     text_encoder: Encoder
     picture_encoder: Encoder
 
-    def ranked(self, query: str, image: Image | None, paths: Collection[str] | None, k: int) -> Iterator[Found]:
+    def ranked(self, query: Query, paths: Collection[str] | None, k: int) -> Iterator[Found]:
         """Items from best to worst, fetched `k` at a time."""
-        channels = list(self._channels(query, image, paths, max(_DEPTH, 10 * k)))
-        scores = fuse([(_best_per_item(channel.matches), channel) for channel in channels])
-        if scores and names_a_page(query):
-            self._favour_named_pages(query, scores)
-        order = sorted(scores, key=lambda item_id: (-scores[item_id], item_id))
+        catalogue = self.store.catalogue
+        channels = list(self._channels(query, paths, catalogue, max(_DEPTH, 10 * k)))
+        own = fuse([(_best_per_item(channel.matches, {}), channel) for channel in channels])
+        likeness = {m.item_id: m.score for channel in channels if channel.compares_photo for m in channel.matches}
+        # A photo is matched against pictures, but what is wanted is the text that they belong to.
+        owners = _owners_among(catalogue, paths) if query.photo else {}
+        scores = fuse([(_best_per_item(c.matches, owners), c) for c in channels]) if owners else dict(own)
+        if scores and names_a_page(query.words):
+            self._favour_named_pages(query.words, scores, catalogue)
+        if routed := {item_id: scores[item_id] + _ROUTED_BONUS for item_id in query.routed & scores.keys()}:
+            scores = routed if query.wall else scores | routed
+        order = sorted(scores, key=lambda item_id: (-round(scores[item_id], 6), item_id))
+        given: set[str] = set()
         for start in range(0, len(order), k):
-            items = self.store.items(order[start : start + k])
-            for item_id in order[start : start + k]:
-                if item := items.get(item_id):  # A writer may have removed it since the first query.
-                    yield Found(item, _ranked_passages(item_id, item, channels), scores[item_id])
+            related = {item_id: _related(item_id, catalogue, likeness or own) for item_id in order[start : start + k]}
+            items = self.store.items({*related, *(other for others in related.values() for other in others)})
+            found = {id_: Found(item, _ranked_passages(id_, item, channels)) for id_, item in items.items()}
+            # A writer may have removed an item since the first query.
+            for item_id in (item_id for item_id in related if item_id in found and item_id not in given):
+                others = [found[other] for other in related[item_id] if other in found]
+                given.update(related[item_id] if item_id in catalogue.pictures else ())
+                alike = likeness.get(related[item_id][0], 0.0) if item_id in catalogue.pictures else 0.0
+                yield replace(found[item_id], score=scores[item_id], related=others, likeness=alike)
 
-    def _favour_named_pages(self, query: str, scores: dict[str, float]) -> None:
+    def vector(self, query: Query, space: str) -> Floats | None:
+        """The query's `words` or `photo` for the picture encoder, or its `text` for the text encoder."""
+        encoder = self.text_encoder if space == "text" else self.picture_encoder
+        if space in query.vectors:
+            return query.vectors[space]
+        if space != "photo" and query.words:
+            query.vectors[space] = encoder.query(query.words)
+        elif space == "photo" and query.photo:
+            # People put their subject in the middle, so that counts twice.
+            query.vectors[space] = unit_length(
+                encoder.query(query.photo) + encoder.query(cropped(query.photo, _MIDDLE))
+            )
+        return query.vectors.get(space)
+
+    def _favour_named_pages(self, words: str, scores: dict[str, float], catalogue: Catalogue) -> None:
         """Every document has a page 3. The one meant is taken to be that of the best hit."""
-        leaders = self.store.items([max(scores, key=scores.__getitem__)]).values()
-        items = self.store.items_of([item.source.path for item in leaders])
-        pages = {item.source.page: item_id for item_id, item in items.items() if item.source.page}
+        leader = catalogue.sources.get(max(scores, key=scores.__getitem__))
+        items = self.store.items(catalogue.by_file[leader.path] if leader else [])
+        pages = {item.source.page: id_ for id_, item in sorted(items.items(), reverse=True) if item.source.page}
         texts = {page: items[item_id].text for page, item_id in pages.items()}
-        for page, certainty in named_pages(query, texts).items():
+        for page, certainty in named_pages(words, texts).items():
             scores[pages[page]] = scores.get(pages[page], 0.0) + _NAMED_PAGE_BONUS * certainty
 
     def _channels(
-        self, query: str, image: Image | None, paths: Collection[str] | None, depth: int
+        self, query: Query, paths: Collection[str] | None, catalogue: Catalogue, depth: int
     ) -> Iterator[Channel]:
-        store = self.store
-        if query:
-            by_keywords = store.by_keywords(query, paths, 2 * depth)
+        def nearest(column: str, space: str, weight: float) -> Channel:
+            vector = self.vector(query, space)
+            return Channel([] if vector is None else self.store.by_vector(column, vector, paths, depth), weight)
+
+        if query.words:
+            by_keywords = self.store.by_keywords(query.words, paths, 2 * depth)
             yield Channel([match for match in by_keywords if match.span is None], 0.5, absent=0)
             yield Channel([match for match in by_keywords if match.span is not None], 0.5, absent=0)
-            yield Channel(store.by_vector("text_vector", self.text_encoder.query(query), paths, depth))
-            yield Channel(store.by_vector("picture_vector", self.picture_encoder.query(query), paths, depth), 0.5)
-        if image is not None:
+            yield nearest("text_vector", "text", 1)
+        if not catalogue.files_with_pixels.intersection(catalogue.files if paths is None else paths):
+            return
+        if query.photo is None:
+            yield nearest("picture_vector", "words", 0.5)
+        else:
             # A question about a photo seldom names its subject, so the photo outweighs the words.
-            yield Channel(store.by_vector("picture_vector", self.picture_encoder.query(image), paths, depth), 4)
+            yield replace(nearest("picture_vector", "photo", 16), compares_photo=True)
+            yield nearest("caption_vector", "photo", 10)
 
 
 def fuse(rankings: Sequence[tuple[Mapping[Key, float], Channel]]) -> dict[Key, float]:
@@ -99,11 +170,24 @@ def fuse(rankings: Sequence[tuple[Mapping[Key, float], Channel]]) -> dict[Key, f
     return dict(zip(keys, total.tolist(), strict=True))
 
 
-def _best_per_item(matches: Sequence[Match]) -> dict[str, float]:
+def _owners_among(catalogue: Catalogue, paths: Collection[str] | None) -> dict[str, list[str]]:
+    return {
+        picture: [owner for owner in owners if paths is None or catalogue.sources[owner].path in paths]
+        for picture, owners in catalogue.owners.items()
+    }
+
+
+def _best_per_item(matches: Sequence[Match], owners: Mapping[str, Sequence[str]]) -> dict[str, float]:
     best: dict[str, float] = defaultdict(lambda: -np.inf)
     for match in matches:
-        best[match.item_id] = max(best[match.item_id], match.score)
+        for item_id in owners.get(match.item_id) or [match.item_id]:
+            best[item_id] = max(best[item_id], match.score)
     return dict(best)
+
+
+def _related(item_id: str, catalogue: Catalogue, scores: Mapping[str, float]) -> list[str]:
+    linked = catalogue.pictures.get(item_id) or catalogue.owners.get(item_id, [])
+    return sorted(linked, key=lambda other: -scores.get(other, -np.inf))[:_RELATED]
 
 
 def _ranked_passages(item_id: str, item: Item, channels: Sequence[Channel]) -> list[Span]:

@@ -1,20 +1,15 @@
-"""The LanceDB table. Everything is in one table, so that one commit replaces a file's content whole.
+"""The LanceDB table: reading it while it is written, and writing it so that nothing removed stays behind."""
 
-A row is a `file` (its record), an `item` (a page, picture or passage, with its picture vector) or a
-`passage` (a part of an item's text, with its text vector).
-"""
-
-import hashlib
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 from filelock import FileLock, Timeout
 
 # Lance reads this when it is imported; otherwise it reports routine events on standard error.
@@ -27,14 +22,17 @@ from lancedb.query import MatchQuery
 
 from seecite.core.errors import LibraryError, first_line
 from seecite.core.items import Floats, Item, Span
-from seecite.core.source import Source
+from seecite.index import rows
+from seecite.index.catalogue import Catalogue
 from seecite.index.encoders import Encoder
 from seecite.index.files import FileRecord
+from seecite.index.rows import Entry, Row
+from seecite.index.shelf import Shelf
 
 FORMAT_VERSION = 1
 _TABLE = "content"
-_SOURCE_COLUMNS = ["path", "page", "start", "end", "lines", "heading"]
-_FILE_COLUMNS = [field.name for field in fields(FileRecord)]
+_LANCE_ERRORS = (ValueError, RuntimeError, OSError)
+_READ_ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
@@ -42,16 +40,6 @@ class Manifest:
     format_version: int
     text_encoder: str
     picture_encoder: str
-
-
-@dataclass
-class Entry:
-    """An item with its vectors."""
-
-    item: Item
-    passages: list[Span]
-    text_vectors: Sequence[Floats] = ()
-    picture_vector: Floats | None = None
 
 
 class Match(NamedTuple):
@@ -65,11 +53,13 @@ class Match(NamedTuple):
 class Store:
     def __init__(self, location: str, table: Any) -> None:
         self.location = location
+        self.shelf = Shelf(location, "map")
         self._table = table
         recorded = json.loads(table.schema.metadata[b"seecite"])
         if recorded["format_version"] > FORMAT_VERSION:
             raise LibraryError(f"The library at {location} was written by a newer seecite. Upgrade to open it.")
         self.manifest = Manifest(**recorded)
+        self._catalogue: tuple[int, Catalogue] | None = None
 
     @classmethod
     def open(cls, location: str) -> "Store | None":
@@ -78,7 +68,7 @@ class Store:
             return None
         try:
             return cls(location, _connect(location).open_table(_TABLE))
-        except (ValueError, RuntimeError, OSError) as error:
+        except _LANCE_ERRORS as error:
             if "was not found" in str(error):
                 return None
             raise LibraryError(
@@ -89,47 +79,57 @@ class Store:
     @classmethod
     def create(cls, location: str, text: Encoder, picture: Encoder) -> "Store":
         manifest = Manifest(FORMAT_VERSION, text.name, picture.name)
-        schema = _schema(text.width, picture.width).with_metadata({"seecite": json.dumps(asdict(manifest))})
-        return cls(location, _connect(location).create_table(_TABLE, schema=schema, exist_ok=True))
+        schema = rows.schema(text.width, picture.width).with_metadata({"seecite": json.dumps(asdict(manifest))})
+        with _writing(location):
+            return cls(location, _connect(location).create_table(_TABLE, schema=schema, exist_ok=True))
 
-    def files(self, paths: Collection[str] | None = None) -> dict[str, FileRecord]:
-        rows = self._rows(_both("kind = 'file'", paths), _FILE_COLUMNS)
-        return {row["path"]: FileRecord(**row) for row in sorted(rows, key=lambda row: row["path"])}
+    @property
+    def catalogue(self) -> Catalogue:
+        """What the latest commit holds. It is read again only after another commit."""
+        version = self._table.version
+        if self._catalogue is None or self._catalogue[0] != version:
+            columns = dict.fromkeys(["id", "kind", "visual", "embeds", *rows.FILE_COLUMNS, *rows.SOURCE_COLUMNS])
+            self._catalogue = version, Catalogue(self._scan("kind IN ('file', 'item')", list(columns)))
+        return self._catalogue[1]
+
+    def files(self) -> dict[str, FileRecord]:
+        return self.catalogue.files
 
     def items(self, ids: Collection[str]) -> dict[str, Item]:
-        return self._items(_among("id", ids))
+        found = self._scan(_among("id", ids), ["id", *rows.ITEM_COLUMNS]).to_pylist() if ids else []
+        return {row["id"]: rows.item_in(row) for row in found}
 
-    def items_of(self, paths: Collection[str], page: int | None = None) -> dict[str, Item]:
-        return self._items(_both("kind = 'item'" if page is None else f"kind = 'item' AND page = {page:d}", paths))
+    def entries(self, ids: Collection[str] | None = None, whole: bool = False) -> dict[str, Entry]:
+        """Some items, or all, with their vectors. Snapshots are left out unless they are wanted `whole`."""
+        columns = ["item_id", "span", "text_vector", "picture_vector", "caption_vector", *rows.ITEM_COLUMNS]
+        if not whole:
+            columns.remove("snapshot")
+        table = self._scan("item_id IS NOT NULL" if ids is None else _among("item_id", ids), columns)
+        return rows.entries_in(table if whole else table.append_column("snapshot", pa.nulls(len(table))))
 
     def by_keywords(self, query: str, paths: Collection[str] | None, limit: int) -> list[Match]:
         # A MatchQuery has no syntax, so quotes and operators in a question stay words.
-        found = self._table.search(MatchQuery(query, "text"))
-        if paths is not None:
-            found = found.where(_among("path", paths))
-        rows = found.select(["item_id", "span", "_score"]).limit(limit).to_list()
-        return [_match(row, row["_score"]) for row in rows]
+        found = self._ranked(lambda: self._table.search(MatchQuery(query, "text")), "_score", paths, limit)
+        return [_match(row, row["_score"]) for row in found]
 
     def by_vector(self, column: str, vector: Floats, paths: Collection[str] | None, limit: int) -> list[Match]:
-        found = self._table.search(vector, vector_column_name=column).distance_type("dot")
-        if paths is not None:
-            found = found.where(_among("path", paths))
-        rows = found.select(["item_id", "span", "_distance"]).limit(limit).to_list()
-        return [_match(row, 1 - row["_distance"]) for row in rows]
+        def nearest() -> Any:
+            return self._table.search(vector, vector_column_name=column).distance_type("dot")
+
+        return [_match(row, 1 - row["_distance"]) for row in self._ranked(nearest, "_distance", paths, limit)]
 
     def replace(self, contents: Sequence[tuple[FileRecord, Sequence[Entry]]]) -> None:
         """Swap in the whole content of some files, in one commit."""
-        rows = [row for record, entries in contents for row in _file_rows(record, entries)]
-        old = _among("path", [record.path for record, _ in contents])
-        self._write(self._upsert().when_not_matched_by_source_delete(old), rows)
+        new = [row for record, entries in contents for row in rows.rows_of(record, entries)]
+        self._upsert(new, _among("path", [record.path for record, _ in contents]))
 
     def restamp(self, records: Iterable[FileRecord]) -> None:
         """Update the records of files whose content is the same."""
-        rows = [row for record in records for row in _file_rows(record, ())]
-        self._write(self._upsert(), rows)
+        self._upsert([row for record in records for row in rows.rows_of(record, ())])
 
     def delete(self, paths: Collection[str]) -> None:
-        self._table.delete(_among("path", paths))
+        with _writing(self.location):
+            self._table.delete(_among("path", paths))
 
     def prepare(self) -> None:
         """Make the keyword index before any content, so that whatever is committed can be searched."""
@@ -137,26 +137,50 @@ class Store:
             self._index_keywords()
 
     def tidy(self) -> None:
-        """Merge small commits and count word frequencies afresh, so that ranks do not depend on history."""
-        self._table.optimize(cleanup_older_than=timedelta(minutes=10))
-        self._index_keywords()
+        """Rewrite the table as one fresh piece: ranks do not depend on history, and what was deleted leaves the disk.
+
+        Only the latest version is left afterwards, so older ones mean work to do, even from a run that was killed.
+        """
+        # Lance warns that this can fail a reader, which `_read` allows for.
+        with _writing(self.location), warnings.catch_warnings(action="ignore", category=UserWarning):
+            if len(self._table.list_versions()) > 1:
+                # Lance only hides deleted rows, unless their fragment has another to merge with under one index.
+                self._upsert([{"id": "mark", "kind": "mark"}])
+                self._index_keywords()
+                self._table.optimize(cleanup_older_than=timedelta(0), delete_unverified="://" not in self.location)
 
     def _index_keywords(self) -> None:
-        self._table.create_index("text", config=FTS(base_tokenizer="icu", stem=True, remove_stop_words=True))
+        with _writing(self.location):
+            self._table.create_index("text", config=FTS(base_tokenizer="icu", stem=True, remove_stop_words=True))
 
-    def _upsert(self) -> Any:
-        return self._table.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
+    def _upsert(self, new: list[Row], instead_of: str | None = None) -> None:
+        merge = self._table.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
+        if instead_of:
+            merge = merge.when_not_matched_by_source_delete(instead_of)
+        with _writing(self.location):
+            # Lance calls an absent vector a bad one.
+            merge.execute(pa.Table.from_pylist(new, self._table.schema), on_bad_vectors="null")
 
-    def _write(self, merge: Any, rows: list[dict[str, Any]]) -> None:
-        # Lance calls an absent vector a bad one.
-        merge.execute(pa.Table.from_pylist(rows, self._table.schema), on_bad_vectors="null")
+    def _ranked(self, search: Callable[[], Any], by: str, paths: Collection[str] | None, limit: int) -> list[Row]:
+        def query() -> Any:
+            found = search() if paths is None else search().where(_among("path", paths))
+            return found.select(["item_id", "span", by]).limit(limit)
 
-    def _items(self, condition: str) -> dict[str, Item]:
-        rows = self._rows(condition, ["id", *_SOURCE_COLUMNS, "text", "word_boxes", "snapshot"])
-        return {row["id"]: _item(row) for row in rows}
+        return list(self._read(query).to_pylist())
 
-    def _rows(self, condition: str, columns: list[str]) -> list[dict[str, Any]]:
-        return list(self._table.search().where(condition).select(columns).limit(None).to_list())
+    def _scan(self, condition: str, columns: list[str]) -> pa.Table:
+        return self._read(lambda: self._table.search().where(condition).select(columns).limit(None))
+
+    def _read(self, query: Callable[[], Any]) -> pa.Table:
+        """A writer's clean-up can take a version away in mid-query. The next try reads the one that replaced it."""
+        for _ in range(_READ_ATTEMPTS):
+            try:
+                return query().to_arrow()
+            except _LANCE_ERRORS as error:
+                cause = error
+        raise LibraryError(
+            f"The library at {self.location} cannot be read ({first_line(cause)}). Delete it and index again."
+        ) from cause
 
 
 @contextmanager
@@ -176,71 +200,26 @@ def sole_writer(location: str) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _writing(location: str) -> Iterator[None]:
+    try:
+        yield
+    except _LANCE_ERRORS as error:
+        cause = "the disk is full" if "No space left" in str(error) else first_line(error)
+        raise LibraryError(
+            f"Cannot write to {location}: {cause}. What was indexed before is safe; make room and index again."
+        ) from error
+
+
 def _connect(location: str) -> Any:
     # Without an interval, an open table never sees another process's commits.
     return lancedb.connect(location, read_consistency_interval=timedelta(0))
 
 
-def _schema(text_width: int, picture_width: int) -> pa.Schema:
-    return pa.schema(
-        {
-            "id": pa.string(),
-            "kind": pa.string(),
-            "path": pa.string(),
-            "size": pa.int64(),
-            "modified": pa.int64(),
-            "digest": pa.string(),
-            "items": pa.int32(),
-            "problem": pa.string(),
-            "item_id": pa.string(),
-            "page": pa.int32(),
-            "start": pa.float64(),
-            "end": pa.float64(),
-            "lines": pa.list_(pa.int32()),
-            "heading": pa.string(),
-            "span": pa.list_(pa.int32()),
-            "text": pa.string(),
-            "word_boxes": pa.binary(),
-            "snapshot": pa.large_binary(),
-            "text_vector": pa.list_(pa.float32(), text_width),
-            "picture_vector": pa.list_(pa.float32(), picture_width),
-        }
-    )
-
-
-def _file_rows(record: FileRecord, entries: Sequence[Entry]) -> Iterator[dict[str, Any]]:
-    file_id = hashlib.sha256(record.path.encode()).hexdigest()[:20]
-    yield {"id": file_id, "kind": "file", **asdict(record)}
-    for number, entry in enumerate(entries):
-        item, item_id = entry.item, f"{file_id}.{number:06}"
-        shared = {"item_id": item_id, **asdict(item.source)}
-        yield shared | {
-            "id": item_id,
-            "kind": "item",
-            "text": item.text,
-            "word_boxes": None if item.word_boxes is None else item.word_boxes.astype("<f4").tobytes(),
-            "snapshot": item.snapshot,
-            "picture_vector": entry.picture_vector,
-        }
-        for span, vector in zip(entry.passages, entry.text_vectors, strict=True):
-            passage = {"kind": "passage", "span": span, "text": item[span], "text_vector": vector}
-            yield shared | passage | {"id": f"{item_id}.{span.start}"}
-
-
-def _item(row: dict[str, Any]) -> Item:
-    place = {name: row[name] for name in _SOURCE_COLUMNS} | {"lines": row["lines"] and tuple(row["lines"])}
-    boxes = None if row["word_boxes"] is None else np.frombuffer(row["word_boxes"], "<f4").reshape(-1, 4)
-    return Item(Source(**place), row["text"], boxes, row["snapshot"])
-
-
-def _match(row: dict[str, Any], score: float) -> Match:
+def _match(row: Row, score: float) -> Match:
     return Match(row["item_id"], row["span"] and Span(*row["span"]), score)
 
 
 def _among(column: str, values: Collection[str]) -> str:
     quoted = ", ".join("'" + value.replace("'", "''") + "'" for value in values)
     return f"{column} IN ({quoted})" if values else "false"
-
-
-def _both(condition: str, paths: Collection[str] | None) -> str:
-    return condition if paths is None else f"{condition} AND {_among('path', paths)}"

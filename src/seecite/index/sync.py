@@ -1,22 +1,21 @@
 """Bringing the store in step with the files on disk."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from seecite.core.errors import ModelError, UnreadableError, first_line
-from seecite.index.encoders import Encoder
-from seecite.index.files import FileRecord, is_under, walk
+from seecite.core.errors import UnreadableError, why_unreadable
+from seecite.index.files import Failure, FileRecord, is_under
 from seecite.index.ingest import Ingest
+from seecite.index.mapping import update_map
+from seecite.index.rows import Entry
 from seecite.index.store import Store
-from seecite.readers.kinds import Reader, reader_for
-
-
-@dataclass(frozen=True)
-class Failure:
-    path: str
-    reason: str
+from seecite.index.survey import Survey
+from seecite.readers.isolation import ReaderProcess
+from seecite.readers.kinds import format_of
+from seecite.readers.options import Options
 
 
 @dataclass
@@ -33,7 +32,7 @@ class Report:
 
 @dataclass(frozen=True)
 class Progress:
-    """How far indexing has come, in pages; text files count by their length."""
+    """How far indexing has come, in pages; other files count by their length."""
 
     path: str
     done: float
@@ -45,112 +44,125 @@ class Sync:
     """One run of indexing."""
 
     store: Store
-    text_encoder: Encoder
-    picture_encoder: Encoder
-    passwords: Sequence[str] = ()
-    on_progress: Callable[[Progress], None] = lambda progress: None
+    ingest: Ingest
+    readers: ReaderProcess
+    options: Options
+    patience: float
+    on_progress: Callable[[Progress], None]
     report: Report = field(default_factory=Report)
 
-    def run(self, roots: Sequence[Path]) -> Report:
+    def run(self, roots: Sequence[Path], survey: Survey) -> Report:
         self.store.prepare()
+        self.report.failed, self.report.skipped = [*survey.failed], [*survey.skipped]
         known = self.store.files()
-        found = self._find(roots)
-        self._forget(known, roots, found)
-        changed = self._changed(known, found)
-        if changed:
-            self._read(known, changed)
-        if self.report.added or self.report.updated or self.report.removed:
-            self.store.tidy()
+        try:
+            self._read(known, self._changed(known, survey.found))
+        except KeyboardInterrupt:
+            self.ingest.commit()
+            raise
+        # Last, so that a file which was only renamed could still be copied from its old rows.
+        self._forget(known, roots, survey)
+        finish_writing(self.store)
         return self.report
 
-    def _find(self, roots: Sequence[Path]) -> dict[Path, Reader]:
-        def unlisted(error: OSError) -> None:
-            self.report.failed.append(Failure(error.filename, _reason(error)))
-
-        found = {}
-        paths = {
-            path: root for root in roots if root.exists() for path in walk(root, Path(self.store.location), unlisted)
-        }
-        for path, root in paths.items():
-            name = str(path).encode(errors="replace").decode()
-            if (reader := reader_for(path)) is None:
-                kind = f"{path.suffix} files" if path.suffix else "files without an extension"
-                self.report.skipped.append(Failure(name, f"seecite does not read {kind}"))
-            elif name != str(path):
-                self.report.failed.append(Failure(name, "its name is not valid UTF-8; rename it"))
-            elif not path.is_file():
-                self.report.failed.append(Failure(name, "it is a broken link or not an ordinary file"))
-            elif not path.resolve().is_relative_to(root):
-                self.report.skipped.append(Failure(name, "it is a link that leaves the indexed folder"))
-            else:
-                found[path] = reader
-        return found
-
-    def _forget(self, known: dict[str, FileRecord], roots: Sequence[Path], found: dict[Path, Reader]) -> None:
-        # A folder that could not be listed says nothing of its files.
-        unlisted = [Path(failure.path) for failure in self.report.failed if Path(failure.path).is_dir()]
-        gone = [
-            path
-            for path in known
-            if any(is_under(path, root) for root in roots)
-            and Path(path) not in found
-            and not any(is_under(path, folder) for folder in unlisted)
-            and (Path(path).is_symlink() or not Path(path).is_file())
-        ]
-        if gone:
-            self.store.delete(gone)
-        self.report.removed = [path for path in gone if not known[path].problem]
-
-    def _changed(self, known: dict[str, FileRecord], found: dict[Path, Reader]) -> dict[Path, Reader]:
-        changed, touched = {}, []
-        for path, reader in found.items():
+    def _changed(self, known: dict[str, FileRecord], found: Sequence[Path]) -> list[Path]:
+        """Newest first: those are the likeliest to be asked about."""
+        changed, touched = [], []
+        for path in found:
             old = known.get(str(path))
-            if old is None or old.problem or not old.is_current():
-                changed[path] = reader
-                continue
-            self.report.unchanged.append(old.path)
-            if not old.is_untouched() and (new := FileRecord.of(path)).digest == old.digest:
-                touched.append(replace(new, items=old.items))
+            with suppress(OSError):
+                if (
+                    old
+                    and not old.problem
+                    and (new := old if old.is_untouched() else old.of(path)).digest == old.digest
+                ):
+                    self.report.unchanged.append(old.path)
+                    touched += [replace(new, items=old.items)] * (new is not old)
+                    continue
+            changed.append(path)
         if touched:
             self.store.restamp(touched)
-        return changed
+        return sorted(changed, key=_age)
 
-    def _read(self, known: dict[str, FileRecord], files: dict[Path, Reader]) -> None:
-        pages = {path: self._count_pages(path, reader) for path, reader in files.items()}
+    def _read(self, known: dict[str, FileRecord], paths: Sequence[Path]) -> None:
+        pages: dict[Path, float] = {}
+        for path in paths:
+            try:
+                pages[path] = self._size_up(path)
+            except (UnreadableError, OSError) as error:
+                self._fail(path, error, known)
         done, total = 0.0, sum(pages.values())
-        ingest = Ingest(self.store, self.text_encoder, self.picture_encoder)
-        for path, reader in files.items():
-            name, entries = str(path), []
+        for path, share in pages.items():
+            name = str(path)
             self.on_progress(Progress(name, done, total))
             try:
                 # Recorded first, so that an edit made while the file is being read shows as a change.
                 record = FileRecord.of(path)
-                if not record.size and path.suffix.lower() not in (".md", ".txt"):
-                    raise UnreadableError("it is empty")
-                for item, picture in reader.read(path, self.passwords):
-                    entries.append(ingest.encode(item, picture))
-                    self.on_progress(Progress(name, done + min(len(entries), pages[path]), total))
-            except ModelError:
-                raise
-            except Exception as error:  # Whatever a parser raises costs only its own file.
-                record, entries = FileRecord(name, problem=_reason(error)), []
-                self.report.failed.append(Failure(name, _reason(error)))
+                if (entries := self._copied(record)) is None:
+                    entries = []
+                    for item, picture in self.readers.read(path, self.options, self.patience):
+                        entries.append(self.ingest.encode(item, picture))
+                        self.on_progress(Progress(name, done + min(len(entries), share), total))
+            except (UnreadableError, OSError) as error:
+                self._fail(path, error, known)
             else:
-                indexed_before = name in known and not known[name].problem
-                (self.report.updated if indexed_before else self.report.added).append(name)
-            if record != known.get(name):
-                ingest.finish(replace(record, items=len(entries)), entries)
-            done += pages[path]
-        ingest.commit()
+                self.ingest.finish(replace(record, items=len(entries)), entries)
+                (self.report.updated if name in known and not known[name].problem else self.report.added).append(name)
+            done += share
+        self.ingest.commit()
         self.on_progress(Progress("", total, total))
 
-    def _count_pages(self, path: Path, reader: Reader) -> float:
-        with suppress(Exception):  # Reading the file will report the cause.
-            return reader.count_pages(path, self.passwords)
-        return 0
+    def _size_up(self, path: Path) -> float:
+        """Its share of the work. What is past a limit is refused here, before any reading."""
+        size, known = path.stat().st_size, format_of(path)
+        assert known
+        if size > known.largest:
+            raise UnreadableError(f"it is over the limit of {known.largest // 10**6:,} MB for its kind; split it")
+        if not size and known.kind != "text":
+            raise UnreadableError("it is empty")
+        if size in self.store.catalogue.sizes and self._twin(FileRecord.of(path)):
+            return 0
+        return self.readers.count_pages(path, self.options, self.patience)
+
+    def _twin(self, record: FileRecord) -> str | None:
+        return self.store.catalogue.by_content.get((record.digest, Path(record.path).suffix.lower()))
+
+    def _copied(self, record: FileRecord) -> list[Entry] | None:
+        """A renamed or copied file is not read again."""
+        if (twin := self._twin(record)) is None:
+            return None
+        entries = self.store.entries(self.store.catalogue.by_file.get(twin, []), whole=True)
+        return [self.ingest.moved(entry, record.path) for entry in entries.values()]
+
+    def _fail(self, path: Path, error: Exception, known: dict[str, FileRecord]) -> None:
+        record = FileRecord(str(path), problem=why_unreadable(error))
+        self.report.failed.append(Failure(str(path), why_unreadable(error)))
+        if record != known.get(str(path)):
+            self.ingest.finish(record, [])
+
+    def _forget(self, known: dict[str, FileRecord], roots: Sequence[Path], survey: Survey) -> None:
+        passed_over = [Path(failure.path) for failure in survey.skipped]
+        found = set(map(str, survey.found))
+
+        def is_gone(path: str) -> bool:
+            if not any(is_under(path, root) for root in roots) or any(is_under(path, away) for away in survey.unlisted):
+                return False
+            if path not in found and any(is_under(path, place) for place in passed_over):
+                return True
+            # A hidden file that was named on its own stays. One that was deleted while being read goes.
+            return os.path.islink(path) or not os.path.isfile(path)  # noqa: PTH113, PTH114
+
+        if gone := list(filter(is_gone, self.store.files())):
+            self.store.delete(gone)
+        self.report.removed = [path for path in gone if path in known and not known[path].problem]
 
 
-def _reason(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"it cannot be opened ({error.strerror.lower()})"
-    return str(error) if isinstance(error, UnreadableError) else f"it cannot be parsed ({first_line(error)})"
+def finish_writing(store: Store) -> None:
+    store.tidy()
+    update_map(store)
+
+
+def _age(path: Path) -> float:
+    with suppress(OSError):
+        return -path.stat().st_mtime
+    return 0

@@ -8,6 +8,10 @@ Size = tuple[int, int]
 
 
 class Grid(Protocol):
+    @property
+    def unit(self) -> int:
+        """The fewest pixels that buy anything."""
+
     def tokens(self, size: Size) -> int:
         """The visual tokens for a picture of this size."""
 
@@ -21,11 +25,15 @@ class PatchGrid:
 
     patch: int = 32
 
+    @property
+    def unit(self) -> int:
+        return self.patch**2
+
     def tokens(self, size: Size) -> int:
         return math.ceil(size[0] / self.patch) * math.ceil(size[1] / self.patch)
 
     def fit(self, size: Size, pixels: int) -> Size | None:
-        patches = pixels // self.patch**2
+        patches = pixels // self.unit
         if not patches:
             return None
         scale = min(1.0, math.sqrt(pixels / (size[0] * size[1])))
@@ -41,6 +49,10 @@ class TileGrid:
     tile: int = 512
     tokens_per_tile: int = 64
 
+    @property
+    def unit(self) -> int:
+        return self.tile**2
+
     def tokens(self, size: Size) -> int:
         return self._tiles(size) * self.tokens_per_tile
 
@@ -49,7 +61,7 @@ class TileGrid:
         for tiles_across in range(math.ceil(longest / self.tile), 0, -1):
             edge = min(longest, tiles_across * self.tile)
             width, height = (max(1, side * edge // longest) for side in size)
-            if self._tiles((width, height)) * self.tile**2 <= pixels:
+            if self._tiles((width, height)) * self.unit <= pixels:
                 return width, height
         return None
 

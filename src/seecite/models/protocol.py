@@ -60,6 +60,10 @@ class Reply:
     candidate_logprobs: tuple[float, ...] | None = None
     """For each of the request's candidates, as a whole reply. None from a model without logits."""
 
+    @property
+    def logprob(self) -> float | None:
+        return None if self.logprobs is None else sum(self.logprobs)
+
 
 class Model(Protocol):
     """Anything with these four members can answer questions."""

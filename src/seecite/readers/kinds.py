@@ -1,31 +1,86 @@
-"""Which reader takes which file."""
+"""Which reader takes which file. Readers are imported on first use, each with its own libraries."""
 
-from collections.abc import Iterator, Sequence
+import re
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, cast
 
-from PIL.Image import Image
+from seecite.readers.options import Options, Reading
 
-from seecite.core.items import Item
-from seecite.readers import pdf, picture, text
-
-Reading = Iterator[tuple[Item, Image | None]]
-"""A file's items in order, each with its picture if it has one."""
+_MB = 10**6
 
 
 class Reader(Protocol):
-    def read(self, path: Path, passwords: Sequence[str]) -> Reading: ...
+    def read(self, path: Path, options: Options) -> Reading: ...
 
-    def count_pages(self, path: Path, passwords: Sequence[str]) -> float:
+    def count_pages(self, path: Path, options: Options) -> float:
         """Roughly how much work the file is, for estimating the time left."""
 
 
-READERS: dict[str, Reader] = {
-    ".pdf": pdf,
-    **dict.fromkeys([".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff"], picture),
-    **dict.fromkeys([".md", ".markdown", ".txt", ".text", ".rst"], text),
+@dataclass(frozen=True)
+class Format:
+    kind: str
+    module: str
+    suffixes: str
+    largest: int
+
+    @property
+    def reader(self) -> Reader:
+        return cast(Reader, import_module(f"seecite.readers.{self.module}"))
+
+
+_FORMATS = [
+    Format("pdf", "pdf", "pdf", 4000 * _MB),
+    Format("picture", "picture", "png jpg jpeg jfif webp gif bmp tif tiff heic heif avif", 2000 * _MB),
+    Format("text", "text", "md markdown txt text rst", 100 * _MB),
+    Format("document", "documents.word", "docx", 2000 * _MB),
+    Format("document", "documents.web", "html htm xhtml", 100 * _MB),
+    Format("document", "documents.epub", "epub", 2000 * _MB),
+    Format("slides", "documents.slides", "pptx", 2000 * _MB),
+    Format("sheet", "documents.workbook", "xlsx xlsm", 500 * _MB),
+    Format("sheet", "documents.delimited", "csv tsv", 100 * _MB),
+    Format("video", "media.recording", "mp4 m4v mov mkv webm avi", 200_000 * _MB),
+    Format("audio", "media.recording", "mp3 wav m4a flac ogg opus aac", 200_000 * _MB),
+    Format("text", "media.subtitles", "srt vtt", 100 * _MB),
+]
+_BY_SUFFIX = {f".{suffix}": known for known in _FORMATS for suffix in known.suffixes.split()}
+KINDS = list(dict.fromkeys(known.kind for known in _FORMATS))
+_OLD_OFFICE = {
+    ".doc": "DOCX",
+    ".odt": "DOCX",
+    ".rtf": "DOCX",
+    ".ppt": "PPTX",
+    ".odp": "PPTX",
+    ".xls": "XLSX",
+    ".ods": "XLSX",
 }
 
 
-def reader_for(path: Path) -> Reader | None:
-    return READERS.get(path.suffix.lower())
+def format_of(path: Path) -> Format | None:
+    return _BY_SUFFIX.get(path.suffix.lower())
+
+
+def kind_of(path: Path) -> str | None:
+    return known.kind if (known := format_of(path)) else None
+
+
+def is_recording(path: Path) -> bool:
+    return kind_of(path) in ("video", "audio")
+
+
+def why_unsupported(path: Path) -> str:
+    kind = f"{path.suffix} files" if path.suffix else "files without an extension"
+    cure = f"; save it as {newer}" if (newer := _OLD_OFFICE.get(path.suffix.lower())) else ""
+    return f"seecite does not read {kind}{cure}"
+
+
+def subtitles_beside(path: Path) -> list[Path]:
+    """For talk.mp4: talk.srt, talk.en.vtt and the like. They count as part of the recording."""
+    if not is_recording(path):
+        return []
+    named = re.compile(rf"{re.escape(path.stem)}(\.[a-zA-Z]{{2,3}}([-_]\w+)?)?\.(?i:srt|vtt)")
+    beside = (other for other in path.parent.iterdir() if named.fullmatch(other.name))
+    return sorted(
+        (other for other in beside if other.is_file() and not other.is_symlink()), key=lambda p: (len(p.name), p)
+    )

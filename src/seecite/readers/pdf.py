@@ -1,6 +1,5 @@
 """PDFs: the text layer with its word positions, and OCR for the words that it lacks."""
 
-import io
 import re
 import threading
 import unicodedata
@@ -14,36 +13,46 @@ from PIL.Image import Image
 from pypdfium2 import raw
 
 from seecite.core.errors import UnreadableError
-from seecite.core.items import Item
 from seecite.core.source import WHOLE, Box, Source
+from seecite.readers.annotations import with_annotations
 from seecite.readers.ocr import OCR_EDGE, recognise
-from seecite.readers.words import Line, Word, page_item
+from seecite.readers.options import Options, Reading
+from seecite.readers.picture import jpeg
+from seecite.readers.words import Line, Word, page_item, turned
 
 # PDFium is not thread-safe, even across documents.
 _PDFIUM = threading.RLock()
 
+MOST_PAGES = 50_000
 PREVIEW_EDGE = 640
+_PAGES_AN_OPENING = 100
 _FEW_WORDS = 8
 _CAPTION_WORDS = 50
 # PDFium's mark for a hyphen at a line's end, where it has already joined the word's halves.
 _SOFT_HYPHEN = re.compile("[\x02\xad\ufffe]")
 
 
-def count_pages(path: Path, passwords: Sequence[str]) -> float:
-    with _opened(path, passwords) as (document, _), _PDFIUM:
+def count_pages(path: Path, options: Options) -> float:
+    with _opened(path, options.passwords) as (document, _), _PDFIUM:
+        if len(document) > MOST_PAGES:
+            raise UnreadableError(f"it is over the limit of {MOST_PAGES:,} pages; split it")
         return len(document)
 
 
-def read(path: Path, passwords: Sequence[str]) -> Iterator[tuple[Item, Image]]:
-    with _opened(path, passwords) as (document, locked):
-        for index in range(len(document)):
-            with _page(document, index) as page:
-                lines = _text_layer(page)
-                scanned = _needs_ocr(page, lines)
-                picture = _draw(page, WHOLE, OCR_EDGE if scanned or locked else PREVIEW_EDGE)
-            if scanned:
-                lines += _not_among(recognise(picture), lines)
-            yield page_item(Source(str(path), index + 1), lines, _jpeg(picture) if locked else None), picture
+def read(path: Path, options: Options) -> Reading:
+    pages = int(count_pages(path, options))
+    # PDFium keeps all that it has parsed until the document is closed.
+    for first in range(0, pages, _PAGES_AN_OPENING):
+        with _opened(path, options.passwords) as (document, locked):
+            for index in range(first, min(first + _PAGES_AN_OPENING, pages)):
+                with _page(document, index) as page:
+                    lines = _text_layer(page)
+                    scanned = _needs_ocr(page, lines)
+                    lines = _upright(page, with_annotations(page, lines))
+                    picture = _draw(page, WHOLE, OCR_EDGE if scanned or locked else PREVIEW_EDGE)
+                if scanned:
+                    lines += _not_among(recognise(picture), lines)
+                yield page_item(Source(str(path), index + 1), lines, jpeg(picture) if locked else None), picture
 
 
 def render(path: Path, page: int, box: Box, edge: int) -> Image:
@@ -111,7 +120,7 @@ def _text_layer(page: pdfium.PdfPage) -> list[Line]:
         ]
         if words:
             lines.append(words)
-    return _upright(page, lines)
+    return lines
 
 
 def _is_junk(layer: pdfium.PdfTextPage, text: str) -> bool:
@@ -149,9 +158,7 @@ def _upright(page: pdfium.PdfPage, lines: list[Line]) -> list[Line]:
     def moved(word: Word) -> Word:
         x0, x1 = ((x - left) / (right - left) for x in word.box[::2])
         y1, y0 = ((top - y) / (top - bottom) for y in word.box[1::2])
-        for _ in range(turns):
-            x0, y0, x1, y1 = 1 - y1, x0, 1 - y0, x1
-        return Word(word.text, (x0, y0, x1, y1))
+        return Word(word.text, turned((x0, y0, x1, y1), turns))
 
     shown = ([w for w in map(moved, line) if min(w.box[2:]) > 0 and max(w.box[:2]) < 1] for line in lines)
     return [line for line in shown if line]
@@ -175,9 +182,3 @@ def _not_among(recognised: list[Line], known: list[Line]) -> list[Line]:
         return not ((boxes[:, :2] - 0.004 <= middle) & (middle <= boxes[:, 2:] + 0.004)).all(axis=1).any()
 
     return [words for line in recognised if (words := list(filter(is_new, line)))]
-
-
-def _jpeg(picture: Image) -> bytes:
-    buffer = io.BytesIO()
-    picture.save(buffer, "JPEG", quality=85)
-    return buffer.getvalue()

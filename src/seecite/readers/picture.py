@@ -1,25 +1,36 @@
 """Picture files: upright, in RGB, with the words in them."""
 
-from collections.abc import Iterator, Sequence
+import io
+import warnings
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import numpy as np
+from pi_heif import register_heif_opener
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from seecite.core.errors import UnreadableError, first_line
-from seecite.core.items import Item
 from seecite.core.source import Source
 from seecite.readers.ocr import OCR_EDGE, recognise
+from seecite.readers.options import Options, Reading
 from seecite.readers.words import page_item
 
+register_heif_opener()
 
-def count_pages(path: Path, passwords: Sequence[str]) -> float:
+# Pillow knows formats that run other programs, such as EPS.
+_FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "HEIF", "AVIF"]
+MOST_PIXELS = 250_000_000
+Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MOST_PIXELS // 2)  # Pillow refuses twice its setting.
+
+
+def count_pages(path: Path, options: Options) -> float:
     with _opened(path) as file:
         return _pages(file)
 
 
-def read(path: Path, passwords: Sequence[str]) -> Iterator[tuple[Item, Image.Image]]:
+def read(path: Path, options: Options) -> Reading:
     with _opened(path) as file:
         pages = _pages(file)
     for page in range(1, pages + 1):
@@ -27,10 +38,11 @@ def read(path: Path, passwords: Sequence[str]) -> Iterator[tuple[Item, Image.Ima
         yield page_item(Source(str(path), page if pages > 1 else None), recognise(picture)), picture
 
 
-def load(path: Path, page: int = 1, edge: int | None = None) -> Image.Image:
+def load(path: Path | io.BytesIO, page: int = 1, edge: int | None = None) -> Image.Image:
     """One page of a picture file, reduced if it is longer than `edge`."""
     with _opened(path) as file:
-        file.seek(page - 1)
+        if page > 1:
+            file.seek(page - 1)
         if edge:
             file.draft("RGB", (edge, edge))
         picture = plain(file)
@@ -50,19 +62,36 @@ def plain(picture: Image.Image) -> Image.Image:
     return picture.convert("RGB")
 
 
+def jpeg(picture: Image.Image) -> bytes:
+    buffer = io.BytesIO()
+    picture.save(buffer, "JPEG", quality=88)
+    return buffer.getvalue()
+
+
+def local_path(address: str) -> str | None:
+    """The file that a picture's address names. Nothing is ever fetched from the network."""
+    try:
+        parts = urlsplit(address.strip().replace("\\", "/"))
+    except ValueError:
+        return None
+    return None if parts.scheme or parts.netloc else unquote(parts.path) or None
+
+
 def _pages(file: Image.Image) -> int:
     # The further frames of other formats are animation or previews.
     return getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path | io.BytesIO) -> Iterator[Image.Image]:
     try:
-        with Image.open(path) as file:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as file:
             yield file
     except UnidentifiedImageError as error:
         raise UnreadableError("it is damaged or is not a picture; save it again as PNG or JPEG") from error
     except Image.DecompressionBombError as error:
-        raise UnreadableError("it has more than 178 million pixels; save a smaller copy") from error
+        raise UnreadableError(
+            f"it is over the limit of {MOST_PIXELS // 10**6} million pixels; save a smaller copy"
+        ) from error
     except OSError as error:
         raise UnreadableError(f"the picture cannot be decoded ({first_line(error)})") from error

@@ -10,21 +10,31 @@ from seecite.core.items import Item
 from seecite.core.source import WHOLE, Box, padded
 from seecite.readers import pdf, picture
 
+_LARGEST_FRAME = 4096
+
 
 def render(item: Item, box: Box | None, edge: int) -> Image.Image:
     """A region of a visual item, `edge` pixels along its longer side."""
     path, page, box = Path(item.source.path), item.source.page or 1, box or WHOLE
     try:
         if item.snapshot:
-            whole = picture.plain(Image.open(io.BytesIO(item.snapshot)))
+            whole = picture.load(io.BytesIO(item.snapshot))
+        elif item.source.start is not None and item.source.end is not None:
+            from seecite.readers.media.streams import frame_at
+
+            whole = frame_at(path, (item.source.start + item.source.end) / 2, _LARGEST_FRAME)
         elif path.suffix.lower() == ".pdf":
             return pdf.render(path, page, box, edge)
         else:
             whole = picture.load(path, page)
     except (UnreadableError, OSError) as error:
         raise UnreadableError(f"Cannot show {item.source}: {error}. Index it again.") from error
+    return ImageOps.contain(cropped(whole, box), (edge, edge))
+
+
+def cropped(whole: Image.Image, box: Box) -> Image.Image:
     left, top, right, bottom = (round(side) for side in _in_pixels(box, whole))
-    return ImageOps.contain(whole.crop((left, top, max(right, left + 1), max(bottom, top + 1))), (edge, edge))
+    return whole.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
 
 def inked(item: Item) -> Box | None:
@@ -35,12 +45,17 @@ def inked(item: Item) -> Box | None:
     return padded((ink[0] / page.width, ink[1] / page.height, ink[2] / page.width, ink[3] / page.height), 0.01)
 
 
-def marked(page: Image.Image, box: Box) -> Image.Image:
-    """A copy of the page with a region highlighted."""
-    page = page.copy()
-    ImageDraw.Draw(page, "RGBA").rounded_rectangle(
-        _in_pixels(padded(box, 0.005), page), radius=6, fill=(255, 214, 0, 60), outline=(217, 72, 15), width=3
-    )
+def marked(item: Item, box: Box | None, edge: int, crop: bool) -> Image.Image:
+    """The item with a region highlighted: all of it, or only what lies around that region."""
+    left, top, right, bottom = shown = padded(box, 0.08) if box and crop else WHOLE
+    page = render(item, shown, edge)
+    if box:
+        x0, y0, x1, y1 = padded(box, 0.005)
+        width, height = right - left, bottom - top
+        inside = (x0 - left) / width, (y0 - top) / height, (x1 - left) / width, (y1 - top) / height
+        ImageDraw.Draw(page, "RGBA").rounded_rectangle(
+            _in_pixels(inside, page), radius=6, fill=(255, 214, 0, 60), outline=(217, 72, 15), width=3
+        )
     return page
 
 

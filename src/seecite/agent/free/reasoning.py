@@ -4,20 +4,23 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 from seecite.agent.answer import NOTHING_RELEVANT, UNSUPPORTED, Conclusion
 from seecite.agent.arithmetic import CalculationError, calculate, restates, spelled
 from seecite.agent.inquiry import Inquiry, NoUsableReplyError, Steps
+from seecite.agent.memory import recall, views_in
 from seecite.agent.quoting import occurrences
 from seecite.agent.replies import Draft, Verdict
-from seecite.agent.trace import INSUFFICIENT, Evidence
-from seecite.agent.views import View, around
+from seecite.agent.trace import Evidence
+from seecite.agent.views import View, around, moments
+from seecite.agent.wording import answer_type, declines
 from seecite.core.passages import passages
 from seecite.core.terms import TERM, numbers
 from seecite.models.formats import Schema
 
 _RESULT = "{result}"
-_COUNTABLE = 30
+COUNTABLE = 30
 
 
 class _UnsoundError(ValueError):
@@ -26,31 +29,26 @@ class _UnsoundError(ValueError):
 
 def reason(inquiry: Inquiry) -> Steps[Conclusion]:
     record = inquiry.trace.evidence
-    if not record:
-        return NOTHING_RELEVANT
-
-    def fault(draft: Draft) -> str | None:
-        try:
-            _worked_out(draft, record, inquiry)
-        except (_UnsoundError, CalculationError) as error:
-            return str(error)
-        return None
-
     draft = yield from inquiry.call(
-        "answer", "answer", Schema(Draft), _views(inquiry, record), review=fault, record=record
+        "answer", "answer", Schema(Draft), views_in(recall(inquiry)), review=partial(fault_in, inquiry), record=record
     )
-    if fault(draft):
+    if fault_in(inquiry, draft):
         return Conclusion(draft.answer, objection=UNSUPPORTED)
-    conclusion = _worked_out(draft, record, inquiry)
+    conclusion = worked_out(inquiry, draft)
     return conclusion if conclusion.objection else (yield from _verified(inquiry, conclusion))
 
 
-def declines(answer: str) -> bool:
-    return not answer.strip() or answer.lower().lstrip("\"' ").startswith((INSUFFICIENT, "no relevant information"))
+def fault_in(inquiry: Inquiry, draft: Draft) -> str | None:
+    try:
+        worked_out(inquiry, draft)
+    except (_UnsoundError, CalculationError) as error:
+        return str(error)
+    return None
 
 
-def _worked_out(draft: Draft, record: Sequence[Evidence], inquiry: Inquiry) -> Conclusion:
+def worked_out(inquiry: Inquiry, draft: Draft) -> Conclusion:
     """The draft with its arithmetic done, once every number in it is accounted for."""
+    record = inquiry.trace.evidence
     if declines(draft.answer):
         return replace(NOTHING_RELEVANT, explanation=draft.reasoning)
     if not draft.evidence or not all(1 <= number <= len(record) for number in draft.evidence):
@@ -61,6 +59,8 @@ def _worked_out(draft: Draft, record: Sequence[Evidence], inquiry: Inquiry) -> C
         *numbers(inquiry.question),
         *(n for entry in cited for n in _numbers_in(entry, inquiry)),
     ]
+    if answer_type(inquiry.question) == "number" or inquiry.intent.answer_type == "number":
+        known += map(Decimal, range(COUNTABLE + 1))  # A count is in no source: only the verifier can check it.
     answer, explanation = draft.answer.strip(), draft.reasoning.strip()
     if draft.calculation.strip():
         known.append(result := calculate(draft.calculation, known))
@@ -80,8 +80,8 @@ def _numbers_in(evidence: Evidence, inquiry: Inquiry) -> list[Decimal]:
     place = numbers(str(evidence.source))
     if evidence.quote is None:
         return place + numbers(evidence.finding)
-    printed = numbers(inquiry.item_behind(evidence).text)
-    noted = [n for n in numbers(evidence.finding) if n in printed or (n <= _COUNTABLE and not n % 1)]
+    printed = numbers(inquiry.items[evidence.source].text)
+    noted = [n for n in numbers(evidence.finding) if n in printed or (n <= COUNTABLE and not n % 1)]
     return place + numbers(evidence.quote) + noted
 
 
@@ -106,7 +106,7 @@ def _verified(inquiry: Inquiry, conclusion: Conclusion) -> Steps[Conclusion]:
             "verify",
             "verify",
             Schema(Verdict),
-            _views(inquiry, conclusion.evidence),
+            sources_of(inquiry, conclusion.evidence),
             record=conclusion.evidence,
             answer=conclusion.guess,
         )
@@ -115,14 +115,14 @@ def _verified(inquiry: Inquiry, conclusion: Conclusion) -> Steps[Conclusion]:
     return conclusion if verdict.supported else replace(conclusion, objection=UNSUPPORTED)
 
 
-def _views(inquiry: Inquiry, record: Sequence[Evidence]) -> list[View]:
-    """A view for each entry. They share the memory budget, and what was only seen gets three shares."""
-    items = [inquiry.item_behind(entry) for entry in record]
+def sources_of(inquiry: Inquiry, record: Sequence[Evidence]) -> list[View]:
+    """A fresh view for each entry. They share one search's pixels, and what was only seen gets three shares."""
+    profile, items = inquiry.profile, [inquiry.items[entry.source] for entry in record]
     shares = [item.visual * (3 if entry.quote is None else 1) for entry, item in zip(record, items, strict=True)]
     views = []
     for entry, item, share in zip(record, items, shares, strict=True):
         quotes = occurrences(entry.quote or "", item.text)[:1]
         context = [span for span in passages(item.text) for q in quotes if span.start < q.end and q.start < span.end]
-        pixels = min(inquiry.profile.memory_pixels * share // max(sum(shares), 1), inquiry.profile.hit_pixels)
-        views.append(View(item, context, pixels, around(entry.source.box)))
+        pixels = min(profile.hits * profile.hit_pixels * share // max(sum(shares), 1), profile.hit_pixels)
+        views.append(View(item, context, pixels, around(entry.source.box), times=moments(entry.source, profile.frames)))
     return views

@@ -1,0 +1,109 @@
+"""Fit the weights and thresholds in seecite/agent/guided/support.py, on questions that no reported figure uses.
+
+    python benchmarks/fit_support.py DATA WORK
+
+DATA holds the `multihop`, `charts` and `photos` sets. WORK keeps libraries and replies, so a second run is quick.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from seecite import Library
+from seecite.agent.guided.candidates import Candidate
+from seecite.agent.guided.identity import PhotoReader
+from seecite.agent.guided.reader import GuidedReader
+from seecite.agent.guided.support import recognition_features
+from seecite.agent.inquiry import Inquiry
+from seecite.agent.loop import Agent, Reader, drive, investigate, reader_for
+from seecite.agent.strategies import STRATEGIES
+from seecite.evaluation.answers import f1
+from seecite.evaluation.dataset import Dataset, Question
+from seecite.evaluation.replay import ReplayingModel
+from seecite.evaluation.runner import Condition, Evaluation
+from seecite.library import load_photo
+
+PRECISION = 0.8
+"""The threshold is the lowest at which this share of the answers given is right."""
+
+Example = tuple[tuple[float, ...], bool]
+
+
+def readings(dataset: Dataset, work: Path, withhold: bool = False) -> Iterator[tuple[Question, Inquiry, Reader]]:
+    folder = work / dataset.folder.name
+    evaluation = Evaluation(dataset, Library(folder / "library"), folder)
+    evaluation.index()
+    model = ReplayingModel(evaluation.library.model(), folder / "replies.jsonl")
+    agent = Agent(model, STRATEGIES["full"], evaluation.library.settings)
+    for question in dataset.questions:
+        scope = evaluation.scope(question, Condition(withhold=withhold))
+        inquiry = agent.inquiry(
+            question.question, load_photo(question.image and dataset.folder / question.image), scope
+        )
+        readers: list[Reader] = []
+        drive(investigate(inquiry, lambda bound, made=readers: made.append(reader_for(bound)) or made[0]), model)
+        yield question, inquiry, readers[0]
+
+
+def candidates(data: Path, work: Path) -> Iterator[tuple[Question, list[Candidate]]]:
+    multihop = Dataset.load(data / "multihop", "train")
+    for dataset, withhold in [
+        (Dataset.load(Path(__file__).parents[1] / "examples"), False),
+        (multihop.sample(80, seed=0), False),
+        (multihop.sample(25, seed=0), True),
+        (Dataset.load(data / "charts", "train").sample(30, seed=0), False),
+    ]:
+        for question, _, reader in readings(dataset, work, withhold):
+            if isinstance(reader, GuidedReader) and (own := reader.candidates.get(question.question)):
+                yield question, own
+
+
+def sightings(data: Path, work: Path) -> Iterator[list[Example]]:
+    """Every training photo is asked what it shows, and a third of them also with their page hidden."""
+    photos = Dataset.load(data / "photos", "train")
+    photos.questions[:] = [question.model_copy(update={"question": "What is this?"}) for question in photos.questions]
+    for dataset, withhold in [(photos, False), (photos.sample(54, seed=0), True)]:
+        for question, inquiry, reader in readings(dataset, work, withhold):
+            if isinstance(reader, PhotoReader) and reader.signals:
+                right = dataset.holds(question.evidence[0], inquiry.trace.retrieved[0])
+                yield [(recognition_features(*reader.signals), right)]
+
+
+def is_right(question: Question, candidate: Candidate) -> bool:
+    return any(f1(candidate.answer, answer) >= 2 / 3 - 1e-9 for answer in question.answers)
+
+
+def fit(name: str, questions: list[list[Example]], strength: float) -> None:
+    features, right = zip(*(example for examples in questions for example in examples), strict=True)
+    model = LogisticRegression(C=1 / strength, max_iter=1000).fit(np.array(features)[:, 1:], right)
+    best = [
+        max((model.predict_proba([values[1:]])[0, 1], right) for values, right in examples)
+        for examples in filter(None, questions)
+    ]
+    chances, outcomes = np.array(sorted(best, reverse=True)).T
+    given = 1 + np.flatnonzero(outcomes.cumsum() / np.arange(1, len(best) + 1) >= PRECISION).max()
+    print(f"{name}: weights {tuple(np.round([*model.intercept_, *model.coef_[0]], 2).tolist())}")
+    print(
+        f"  threshold {chances[given - 1]:.2f}: {given} of {len(best)} answered, {outcomes[:given].sum():.0f} rightly,"
+    )
+    print(f"  of {outcomes.sum():.0f} right before abstention")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    data, work = vars(parser.parse_args()).values()
+    examples = [
+        [(candidate.signals.features(), is_right(question, candidate)) for candidate in own if candidate.evidence]
+        for question, own in candidates(data, work)
+    ]
+    fit("support", examples, strength=1)
+    fit("recognition", list(sightings(data, work)), strength=0.001)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The free profile: a strong model records its own evidence and reasons from it."""

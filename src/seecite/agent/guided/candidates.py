@@ -1,0 +1,139 @@
+"""Candidate answers in the guided profile: tying each to its source, and weighing it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from seecite.agent.answer import NOTHING_RELEVANT, UNSUPPORTED, Conclusion
+from seecite.agent.guided.support import THRESHOLD, Signals, support
+from seecite.agent.inquiry import Inquiry
+from seecite.agent.quoting import best_quote, closest_sentence, occurrences, quoted, sentence_around
+from seecite.agent.trace import Evidence
+from seecite.agent.views import View
+from seecite.agent.wording import answer_type, is_in_kind, is_look_up, unmet_premises
+from seecite.core.items import Item, Span
+from seecite.core.terms import is_year, numbers, stems, terms
+
+_BETWEEN = "\n\n"
+
+
+@dataclass(frozen=True)
+class Look:
+    """What one call shows: a passage with its picture, or the passages of a chain."""
+
+    views: tuple[View, ...]
+    behind: float
+    """How far it ranks below the best look."""
+
+    @property
+    def text(self) -> str:
+        return _BETWEEN.join(view.text for view in self.views)
+
+
+@dataclass(frozen=True)
+class Lead:
+    """Words that the extractor takes for the answer."""
+
+    text: str
+    view: View
+    sentence: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Candidate:
+    answer: str
+    support: float
+    signals: Signals
+    evidence: dict[View, Evidence]
+    """First for the view that holds the answer, then for the one that leads to it. Empty if none holds it."""
+
+
+def leads_in(inquiry: Inquiry, question: str, look: Look) -> list[Lead]:
+    """The extractor's answers from the look's text, best first."""
+    text, leads = look.text, []
+    for span, probability in (inquiry.extractor(question, text) if text.strip() else {}).items():
+        offset = 0
+        for view in look.views:
+            if offset <= span.start and span.end <= offset + len(view.text):
+                sentence = sentence_around(Span(span.start - offset, span.end - offset), view.text)
+                leads.append(Lead(_tidied(text[slice(*span)]), view, view.text[slice(*sentence)], probability))
+            offset += len(view.text) + len(_BETWEEN)
+    return sorted((lead for lead in leads if is_in_kind(lead.text, question)), key=lambda lead: -lead.probability)
+
+
+def weigh(inquiry: Inquiry, question: str, answer: str, logprob: float | None, look: Look) -> Candidate | None:
+    """None for a reply that cannot be the answer."""
+    answer = _tidied(answer)
+    if not is_in_kind(answer, question):
+        return None
+    # The extractor's words are the source's own, and its place tells which of several mentions is meant.
+    if agreeing := [lead for lead in leads_in(inquiry, question, look) if same_answer(lead.text, answer)]:
+        view, answer, context = agreeing[0].view, agreeing[0].text, agreeing[0].sentence
+    else:
+        view = max(look.views, key=lambda view: bool(occurrences(answer, view.item.text)))
+        answer, context = _as_printed(answer, view.item), question
+    is_verdict = answer_type(question) == "yes or no"
+    quote = closest_sentence(question, view.item) if is_verdict else best_quote(answer, context, view.item)
+    asked = stems(question)
+    unmet = unmet_premises(question, " ".join(_context(inquiry, view.item) for view in look.views))
+    signals = Signals(
+        logprob=logprob,
+        agreement=min(1.0, sum(lead.probability for lead in agreeing)),
+        seen_only=is_verdict or quote is None,
+        behind=look.behind,
+        unmet_premises=len(unmet),
+        coverage=len(asked & stems(look.text)) / max(len(asked), 1),
+        look_up=is_look_up(question),
+    )
+    if not (quote or view.shows_pixels):
+        return Candidate(answer, 0.0, signals, {})
+    # However sure the readers are, a source that never mentions the year asked about cannot settle the question.
+    chance = round(support(signals) * (THRESHOLD if any(map(is_year, unmet)) else 1), 4)
+    evidence = {view: quoted(view.item, quote, answer, chance) if quote else Evidence(view.seen, answer, None, chance)}
+    for other in look.views:
+        if other is not view and (step := bridge(other.item, f"{question} {view.item.title}")):
+            evidence[other] = step
+    return Candidate(answer, chance, signals, evidence)
+
+
+def bridge(item: Item, towards: str) -> Evidence | None:
+    """The sentence by which a passage leads on to some words."""
+    span = closest_sentence(towards, item)
+    return span and quoted(item, span, item[span])
+
+
+def best_of(candidates: Iterable[Candidate | None]) -> Candidate | None:
+    return max(filter(None, candidates), key=lambda candidate: candidate.support, default=None)
+
+
+def conclusion_from(best: Candidate | None) -> Conclusion:
+    if best is None:
+        return NOTHING_RELEVANT
+    return Conclusion(best.answer, "", list(best.evidence.values()), None if best.support >= THRESHOLD else UNSUPPORTED)
+
+
+def same_answer(lead: str, answer: str) -> bool:
+    """Equal but for articles, or for a unit beside the same number."""
+    if numbers(answer):
+        return numbers(lead) == numbers(answer) and abs(len(terms(lead)) - len(terms(answer))) <= 2
+    first, second = ([word for word in terms(text) if word not in ("a", "an", "the")] for text in (lead, answer))
+    return first == second
+
+
+def _as_printed(answer: str, item: Item) -> str:
+    """The source's spelling, where the model has nearly copied it."""
+    printed = [item[span] for span in occurrences(answer, item.text)]
+    return _tidied(printed[0]) if printed and terms(printed[0]) != terms(answer) else answer
+
+
+def _tidied(answer: str) -> str:
+    answer = " ".join(answer.split()).strip(" .,;:#")
+    return answer if answer.count("(") == answer.count(")") else re.sub(r"^\(|\)$", "", answer)
+
+
+def _context(inquiry: Inquiry, item: Item) -> str:
+    """The item with what names its document, since a page seldom repeats whose report it is, or the year."""
+    cover = inquiry.scope.opening(item.source.path)
+    return " ".join([PurePath(item.source.path).stem, item.title, cover.text[:400] if cover else "", item.text])

@@ -1,0 +1,67 @@
+"""How likely a small model's answer is to be right. Asking that model is little better than a coin.
+
+The weights and thresholds come from benchmarks/fit_support.py; docs/benchmarks.md says on what data.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+WEIGHTS = (1.0, 0.7, 0.3, -1.5, 0.0, 0.3, -1.0, 1.5, 0.7)
+THRESHOLD = 0.6
+SETTLED = 0.75
+"""Support at which reading more is not worth the time."""
+
+RECOGNITION_WEIGHTS = (-10.0, 13.0, 0.3)
+RECOGNISED = 0.5
+
+_TYPICAL_LOGPROB = -2.0
+_TYPICAL_MARGIN = 4.0
+
+
+@dataclass(frozen=True)
+class Signals:
+    logprob: float | None
+    """The answering model's, for this answer. None if it has no logits."""
+    agreement: float
+    """The extractor's probability for this answer."""
+    seen_only: bool
+    """The answer is not among the source's words."""
+    behind: float
+    """How far the source ranks below the best one."""
+    unmet_premises: int
+    coverage: float
+    """The share of the question's words that were in the text shown."""
+    look_up: bool
+
+    def features(self) -> tuple[float, ...]:
+        logprob = _TYPICAL_LOGPROB if self.logprob is None else max(self.logprob, -10.0)
+        return (
+            1.0,
+            logprob,
+            math.log(max(self.agreement, 1e-3)),
+            self.seen_only,
+            self.seen_only * logprob,
+            -self.behind,
+            min(self.unmet_premises, 2),
+            self.coverage,
+            self.look_up,
+        )
+
+
+def support(signals: Signals) -> float:
+    return _logistic(WEIGHTS, signals.features())
+
+
+def recognition_features(likeness: float, margin: float | None) -> tuple[float, ...]:
+    """`likeness` is the cosine of photo and picture, and `margin` the hit's lead over any next thing."""
+    return 1.0, likeness, _TYPICAL_MARGIN if margin is None else min(margin, 3 * _TYPICAL_MARGIN)
+
+
+def recognition(likeness: float, margin: float | None) -> float:
+    """The chance that the best hit for a photo is of the same thing."""
+    return _logistic(RECOGNITION_WEIGHTS, recognition_features(likeness, margin))
+
+
+def _logistic(weights: Sequence[float], features: Sequence[float]) -> float:
+    return (1 + math.tanh(sum(weight * value for weight, value in zip(weights, features, strict=True)) / 2)) / 2

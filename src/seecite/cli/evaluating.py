@@ -1,0 +1,73 @@
+"""The command that measures the agent."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import seecite
+from seecite.cli.keeping import indexing
+from seecite.cli.options import Adapter, BaseUrl, Json, ModelName, Profile
+from seecite.cli.terminal import messages, print_json, progress_bar
+from seecite.core.settings import MemoryPolicy
+
+
+def evaluate(
+    dataset: Annotated[Path, Argument(help="A folder with corpus/ and questions.jsonl, or a benchmark's file.")],
+    format_: Annotated[
+        str | None, Option("--format", help="The benchmark whose own file it is, e.g. hotpotqa.")
+    ] = None,
+    media: Annotated[Path | None, Option(help="That benchmark's PDFs, pictures or videos.")] = None,
+    strategy: Annotated[list[str] | None, Option(help="Repeat to compare strategies.", show_default="full")] = None,
+    memory: Annotated[MemoryPolicy | None, Option(help="Which visuals are remembered.")] = None,
+    sample: Annotated[int | None, Option(min=1, help="Use only this many questions.")] = None,
+    seed: Annotated[int, Option(help="Chooses the sample.")] = 0,
+    split: Annotated[str, Option(help="The questions' file, without .jsonl.")] = "questions",
+    search_only: Annotated[bool, Option("--search-only", help="Measure recall alone, with no model.")] = False,
+    pooled: Annotated[bool, Option("--pooled", help="Search the whole corpus, not each question's file.")] = False,
+    hits: Annotated[int | None, Option(min=1, help="How many hits a search gives the model.")] = None,
+    sweep: Annotated[bool, Option("--sweep", help="Run with 1, 2, 3, 4 and 5 hits.")] = False,
+    withhold: Annotated[bool, Option("--withhold", help="Also run with the evidence hidden.")] = False,
+    ceiling: Annotated[bool, Option("--ceiling", help="Also run with everything but the evidence hidden.")] = False,
+    fidelity: Annotated[bool, Option("--fidelity", help="Answer again from the summaries alone.")] = False,
+    judge: Annotated[str | None, Option(help="A model that marks the answers and their steps.")] = None,
+    judge_base_url: Annotated[str | None, Option(help="The judge's server, if it is not in process.")] = None,
+    out: Annotated[Path | None, Option(help="Where results are kept.", show_default="seecite-eval/NAME")] = None,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+    adapter: Adapter = None,
+    profile: Profile = None,
+    library: Annotated[str | None, Option(help="Where the index is kept.", show_default="OUT/library")] = None,
+    json: Json = False,
+) -> None:
+    """Measure search, answers, abstention, citations, process and cost on labelled questions."""
+    from seecite.cli.display import show_report
+    from seecite.cli.scoreboard import show_scoreboard
+    from seecite.evaluation import native
+    from seecite.evaluation.dataset import Dataset
+    from seecite.evaluation.runner import Evaluation, conditions_for
+    from seecite.models.choose import load_model
+
+    out = out or Path("seecite-eval", dataset.resolve().stem)
+    if format_:
+        questions = native.load(format_, dataset, media, out, sample=sample, seed=seed)
+    else:
+        questions = Dataset.load(dataset, split)
+        questions = questions.sample(sample, seed) if sample else questions
+    strategies = [] if search_only else strategy or ["full"]
+    conditions = conditions_for(strategies, range(1, 6) if sweep else [hits], withhold, ceiling)
+    opened = seecite.Library(
+        library or out / "library", model=model, base_url=base_url, adapter=adapter, profile=profile, memory=memory
+    )
+    evaluation = Evaluation(questions, opened, out, pooled, fidelity)
+    if judge or judge_base_url:
+        judging = {"model": judge, "base_url": judge_base_url, "adapter": None}
+        evaluation.judge = load_model(opened.settings.model_copy(update=judging))
+    with indexing() as on_progress:
+        report = evaluation.index(on_progress)
+    show_report(report, messages)
+    with progress_bar() as update:
+        summaries = evaluation.run(conditions, lambda condition, done, total: update(str(condition), done, total))
+    print_json(summaries) if json else show_scoreboard(summaries)
+    raise typer.Exit(1 if report.failed else 0)

@@ -1,0 +1,144 @@
+"""Keeping the KnowledgeMap in step with the store. New items join a unit at once; only drift forms units anew."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from seecite.core.items import Floats
+from seecite.index import labels, units
+from seecite.index.catalogue import Catalogue
+from seecite.index.clustering import cluster
+from seecite.index.encoders import unit_length
+from seecite.index.rows import Entry
+from seecite.index.store import Store
+from seecite.index.units import KnowledgeMap, Unit, hashed_words, is_mostly_picture
+
+_DRIFT = 0.25
+"""The share of items that may come or go before the units are formed again."""
+_LARGEST_SHARE = 0.1
+_ALWAYS_ALLOWED = 20
+_EXEMPLARS = 5
+
+
+@dataclass(frozen=True)
+class _Point:
+    """Where an item lies. Text and pictures have different spaces, and an item is grouped in one of them."""
+
+    text: Floats | None
+    picture: Floats | None
+    by_picture: bool
+    words: set[int]
+
+    @classmethod
+    def of(cls, entry: Entry) -> "_Point":
+        text = unit_length(np.mean(entry.text_vectors, axis=0)) if entry.text_vectors else None
+        by_picture = entry.picture_vector is not None and (text is None or is_mostly_picture(entry.item))
+        return cls(text, entry.picture_vector, by_picture, hashed_words(entry.item.text))
+
+    @property
+    def vector(self) -> Floats:
+        vector = self.picture if self.by_picture else self.text
+        assert vector is not None
+        return vector
+
+
+def update_map(store: Store) -> None:
+    catalogue, old = store.catalogue, KnowledgeMap.load(store.shelf)
+    digests = {item: catalogue.files[path].digest[:12] for path, ids in catalogue.by_file.items() for item in ids}
+    groups = {
+        unit.id: [item for item, digest in zip(unit.members, unit.digests, strict=True) if digests.get(item) == digest]
+        for unit in old.units
+    }
+    new = sorted(digests.keys() - {item for members in groups.values() for item in members})
+    gone = sum(len(unit.members) - len(groups[unit.id]) for unit in old.units)
+    current = old
+    if new or gone:
+        drift = old.drift + len(new) + gone
+        current = _joined(store, old, groups, new, digests, drift) or _formed(store, digests)
+        current.save(store.shelf)
+    # A label that was written from removed content goes with it.
+    store.shelf.keep_only({units.FILE, *map(labels.file_for, current.units)})
+
+
+def _formed(store: Store, digests: Mapping[str, str]) -> KnowledgeMap:
+    points = {item: _Point.of(entry) for item, entry in store.entries().items()}
+    catalogue, groups = store.catalogue, []
+    for by_picture in (False, True):
+        ids = [
+            item for item, point in points.items() if point.by_picture == by_picture and item not in catalogue.owners
+        ]
+        found = cluster(np.array([points[item].vector for item in ids]), _largest(len(points)))
+        groups += [[ids[at] for at in np.flatnonzero(found == group)] for group in np.unique(found)]
+    numbered = dict(enumerate(sorted(groups, key=lambda members: -len(members)), 1))
+    _follow_owners(numbered, [item for item in points if item in catalogue.owners], catalogue)
+    return KnowledgeMap([_unit(id_, members, points, digests) for id_, members in numbered.items()], len(points))
+
+
+def _joined(
+    store: Store,
+    old: KnowledgeMap,
+    groups: dict[int, list[str]],
+    new: list[str],
+    digests: Mapping[str, str],
+    drift: int,
+) -> KnowledgeMap | None:
+    """The old units with their members brought up to date. None if they no longer fit."""
+    if drift > _DRIFT * old.clustered:
+        return None
+    catalogue = store.catalogue
+    for item, entry in store.entries([item for item in new if item not in catalogue.owners]).items():
+        point = _Point.of(entry)
+        centres = {unit.id: unit.picture_centre if point.by_picture else unit.text_centre for unit in old.units}
+        if not (nearness := {id_: centre @ point.vector for id_, centre in centres.items() if centre is not None}):
+            return None
+        groups[max(nearness, key=lambda id_: float(nearness[id_]))].append(item)
+    _follow_owners(groups, [item for item in new if item in catalogue.owners], catalogue)
+    if max(map(len, groups.values())) > 1.5 * _largest(len(digests)):
+        return None
+    updated = []
+    for unit in filter(lambda unit: groups[unit.id], old.units):
+        members = groups[unit.id]
+        if members != list(unit.members) or [digests[item] for item in members] != list(unit.digests):
+            points = {item: _Point.of(entry) for item, entry in store.entries(members).items()}
+            intact = all(item in members and item not in new for item in unit.exemplars)
+            unit = _unit(unit.id, members, points, digests, unit.exemplars if intact else ())
+        updated.append(unit)
+    return KnowledgeMap(updated, old.clustered, drift)
+
+
+def _follow_owners(groups: dict[int, list[str]], pictures: Sequence[str], catalogue: Catalogue) -> None:
+    """An embedded picture belongs with its text."""
+    group_of = {item: members for members in groups.values() for item in members}
+    for picture in pictures:
+        group_of[catalogue.owners[picture][0]].append(picture)
+
+
+def _largest(items: int) -> int:
+    return max(_ALWAYS_ALLOWED, int(_LARGEST_SHARE * items))
+
+
+def _unit(
+    id_: int,
+    members: list[str],
+    points: Mapping[str, _Point],
+    digests: Mapping[str, str],
+    exemplars: Sequence[str] = (),
+) -> Unit:
+    def centre(vectors: Sequence[Floats | None]) -> Floats | None:
+        present = [vector for vector in vectors if vector is not None]
+        return unit_length(np.mean(present, axis=0)) if present else None
+
+    own = [points[item] for item in members]
+    text, picture = centre([point.text for point in own]), centre([point.picture for point in own])
+
+    def typicality(item: str) -> tuple[bool, float]:
+        point = points[item]
+        middle = picture if point.by_picture else text
+        return point.by_picture == own[0].by_picture, 0.0 if middle is None else float(point.vector @ middle)
+
+    counts = sorted(Counter(word for point in own for word in point.words).items())
+    words, frequencies = np.array(counts, np.uint32).reshape(-1, 2).T
+    exemplars = exemplars or sorted(members, key=typicality, reverse=True)[:_EXEMPLARS]
+    return Unit(id_, members, [digests[item] for item in members], exemplars, text, picture, words, frequencies)

@@ -1,0 +1,109 @@
+"""MM-R2's KnowledgeMap: the library's items in units of one topic, and how well each unit fits a query."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from seecite.core.items import Floats, Item
+from seecite.core.terms import content_words
+from seecite.index.shelf import Shelf
+
+FILE = "units.arrow"
+_FEW_WORDS = 8
+_WORDS_WEIGHT = 2
+
+
+def is_mostly_picture(item: Item) -> bool:
+    return item.visual and len(content_words(item.text[:400])) < _FEW_WORDS
+
+
+def hashed_words(text: str) -> set[int]:
+    return {zlib.crc32(word.encode()) for word in content_words(text)}
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    id: int
+    members: Sequence[str]
+    digests: Sequence[str]
+    """Of each member's file when it joined, to tell whether it is still the same item."""
+    exemplars: Sequence[str]
+    """The members that its title and description are written from."""
+    text_centre: Floats | None
+    picture_centre: Floats | None
+    words: NDArray[np.uint32]
+    """Hashes of the words in it, in order."""
+    counts: NDArray[np.uint32]
+    """How many members have each."""
+
+    @cached_property
+    def key(self) -> str:
+        """The same for as long as its exemplars are."""
+        digests = dict(zip(self.members, self.digests, strict=True))
+        return hashlib.sha256(repr([(item, digests[item]) for item in self.exemplars]).encode()).hexdigest()[:24]
+
+
+@dataclass(frozen=True)
+class KnowledgeMap:
+    units: Sequence[Unit] = ()
+    clustered: int = 0
+    """How many items there were when the units were formed."""
+    drift: int = 0
+    """How many have come or gone since."""
+
+    def ranked(self, words: str, text: Floats | None, photo: Floats | None) -> list[Unit]:
+        """Best first, by the units' centres and vocabularies alone. A photo outweighs the words."""
+        signals = [
+            (_WORDS_WEIGHT, self._by_words(words)),
+            (1, _by_centre([unit.text_centre for unit in self.units], text)),
+            (8, _by_centre([unit.picture_centre for unit in self.units], photo)),
+        ]
+        scores = sum(weight * (values - values.mean()) / (values.std() + 1e-9) for weight, values in signals)
+        return [self.units[at] for at in np.argsort(-np.asarray(scores), kind="stable")]
+
+    def _by_words(self, text: str) -> NDArray[np.float64]:
+        """How much likelier each word is in the unit than in the library, so a rare name points at its unit."""
+        wanted = np.array(sorted(hashed_words(text)), np.uint32)
+        counts = np.zeros((len(self.units), len(wanted)))
+        for row, unit in zip(counts, self.units, strict=True):
+            _, among_wanted, among_own = np.intersect1d(wanted, unit.words, assume_unique=True, return_indices=True)
+            row[among_wanted] = unit.counts[among_own]
+        sizes = np.array([[len(unit.members)] for unit in self.units])
+        everywhere = (counts.sum(axis=0) + 1e-9) / sizes.sum()
+        return np.asarray(np.log1p(counts / (everywhere * sizes.mean())).sum(axis=1))
+
+    def save(self, shelf: Shelf) -> None:
+        table = pa.table({column.name: [getattr(unit, column.name) for unit in self.units] for column in fields(Unit)})
+        table = table.replace_schema_metadata({"seecite": json.dumps([self.clustered, self.drift])})
+        with pa.ipc.new_file(sink := pa.BufferOutputStream(), table.schema) as writer:
+            writer.write(table)
+        shelf.write(FILE, sink.getvalue().to_pybytes())
+
+    @classmethod
+    def load(cls, shelf: Shelf) -> "KnowledgeMap":
+        """The map is made from the table alone, so a missing or damaged one counts as empty."""
+        try:
+            table = pa.ipc.open_file(shelf.read(FILE) or b"").read_all()
+        except (pa.ArrowInvalid, OSError):
+            return cls()
+        listed = table.select(["id", "members", "digests", "exemplars"]).to_pydict().values()
+        arrays = (
+            [cell.values.to_numpy() if cell.is_valid else None for cell in column] for column in table.columns[4:]
+        )
+        return cls(
+            [Unit(*row) for row in zip(*listed, *arrays, strict=True)], *json.loads(table.schema.metadata[b"seecite"])
+        )
+
+
+def _by_centre(centres: Sequence[Floats | None], vector: Floats | None) -> NDArray[np.float64]:
+    known = {
+        at: float(centre @ vector) for at, centre in enumerate(centres) if centre is not None and vector is not None
+    }
+    return np.array([known.get(at, min(known.values(), default=0.0)) for at in range(len(centres))])

@@ -1,0 +1,1 @@
+"""Documents whose text flows: each is turned into blocks, and blocks into items."""

@@ -1,0 +1,119 @@
+"""Readers run in a process of their own, so that a file which hangs or crashes its parser costs only that file."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from seecite.core.errors import UnreadableError
+from seecite.readers.kinds import is_recording
+from seecite.readers.options import Options, Reading
+
+_AHEAD = 8
+"""Pages that may be read while earlier ones are still being encoded."""
+_LINGER_SECONDS = 3
+_RECORDING_PATIENCE = 10
+
+
+class ReaderProcess:
+    """Started when first needed, and again after a file has brought it down."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def count_pages(self, path: Path, options: Options, patience: float) -> float:
+        return float(sum(self._results("count_pages", path, options, patience)))
+
+    def read(self, path: Path, options: Options, patience: float) -> Reading:
+        return self._results("read", path, options, patience * (_RECORDING_PATIENCE if is_recording(path) else 1))
+
+    def stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+            self._room.release(_AHEAD)
+            with suppress(OSError), process:
+                pass
+
+    def _results(self, job: str, path: Path, options: Options, patience: float) -> Iterator[Any]:
+        finished = False
+        try:
+            self._send((job, path, options))
+            while not finished:
+                try:
+                    kind, value = self._replies.get(timeout=patience)
+                except Empty:
+                    raise UnreadableError(f"reading it got nowhere for {patience:g} s; it may be damaged") from None
+                self._room.release()
+                finished = kind in ("done", "refused")
+                if kind == "result":
+                    yield value
+                elif kind != "done":
+                    raise UnreadableError(value)
+        finally:
+            if not finished:
+                self.stop()
+
+    def _send(self, job: tuple[str, Path, Options]) -> None:
+        if self._process is None or self._process.poll() is not None:
+            self.stop()
+            self._start()
+        assert self._process and self._process.stdin
+        with suppress(BrokenPipeError):  # The listener reports the crash.
+            pickle.dump(job, self._process.stdin)
+            self._process.stdin.flush()
+
+    def _start(self) -> None:
+        # Not multiprocessing, which would run the caller's script again. -P keeps the working folder, which may
+        # hold anyone's files, off the import path, and a session of its own leaves Ctrl-C to this process.
+        search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(os.path.isabs, sys.path[1:])])
+        self._process = process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "seecite.readers.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": search_path},
+            start_new_session=True,
+        )
+        self._replies: SimpleQueue[tuple[str, Any]] = SimpleQueue()
+        self._room = threading.Semaphore(_AHEAD)
+        threading.Thread(target=_listen, args=(process.stdout, self._replies, self._room), daemon=True).start()
+
+
+def _listen(stream: Any, replies: SimpleQueue[tuple[str, Any]], room: threading.Semaphore) -> None:
+    with suppress(EOFError, pickle.UnpicklingError, ValueError, OSError):
+        while room.acquire():
+            replies.put(pickle.load(stream))
+    replies.put(("crashed", "it crashed its parser; it may be damaged, or too large for the memory"))
+
+
+_idle: dict[object, ReaderProcess] = {}
+
+
+@contextmanager
+def reader_process(fresh: bool = False) -> Iterator[ReaderProcess]:
+    """A process for one run of indexing. It waits a moment for another run before it gives its memory back."""
+    process = ReaderProcess()
+    with suppress(KeyError):
+        process = process if fresh else _idle.popitem()[1]
+    with ExitStack() as ending:
+        ending.callback(process.stop)
+        yield process
+        if not fresh:
+            ending.pop_all()
+            _idle[ticket := object()] = process
+            timer = threading.Timer(_LINGER_SECONDS, lambda: _idle.pop(ticket, ReaderProcess()).stop())
+            timer.daemon = True
+            timer.start()
+
+
+def stop_idle_processes() -> None:
+    with suppress(KeyError):
+        while True:
+            _idle.popitem()[1].stop()

@@ -1,0 +1,20 @@
+"""What every reader is given, and what it gives back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from PIL.Image import Image
+
+from seecite.core.items import Item
+
+DEFAULT_SPEECH_MODEL = "openai/whisper-base"
+
+Reading = Iterator[tuple[Item, Image | None]]
+"""A file's items in order, each with its picture if it has one."""
+
+
+@dataclass(frozen=True)
+class Options:
+    passwords: Sequence[str] = ()
+    speech_model: str = DEFAULT_SPEECH_MODEL
+    device: str | None = None
