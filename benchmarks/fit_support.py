@@ -26,9 +26,6 @@ from seecite.evaluation.replay import ReplayingModel
 from seecite.evaluation.runner import Condition, Evaluation
 from seecite.library import load_photo
 
-PRECISION = 0.8
-"""The threshold is the lowest at which this share of the answers given is right."""
-
 Example = tuple[tuple[float, ...], bool]
 
 
@@ -38,14 +35,19 @@ def readings(dataset: Dataset, work: Path, withhold: bool = False) -> Iterator[t
     evaluation.index()
     model = ReplayingModel(evaluation.library.model(), folder / "replies.jsonl")
     agent = Agent(model, STRATEGIES["full"], evaluation.library.settings)
+    readers: list[Reader] = []
+
+    def kept_reader(inquiry: Inquiry) -> Reader:
+        readers.append(reader_for(inquiry))
+        return readers[-1]
+
     for question in dataset.questions:
         scope = evaluation.scope(question, Condition(withhold=withhold))
         inquiry = agent.inquiry(
             question.question, load_photo(question.image and dataset.folder / question.image), scope
         )
-        readers: list[Reader] = []
-        drive(investigate(inquiry, lambda bound, made=readers: made.append(reader_for(bound)) or made[0]), model)
-        yield question, inquiry, readers[0]
+        drive(investigate(inquiry, kept_reader), model)
+        yield question, inquiry, readers.pop()
 
 
 def candidates(data: Path, work: Path) -> Iterator[tuple[Question, list[Candidate]]]:
@@ -76,7 +78,8 @@ def is_right(question: Question, candidate: Candidate) -> bool:
     return any(f1(candidate.answer, answer) >= 2 / 3 - 1e-9 for answer in question.answers)
 
 
-def fit(name: str, questions: list[list[Example]], strength: float) -> None:
+def fit(name: str, questions: list[list[Example]], strength: float, precision: float) -> None:
+    """The threshold is the lowest at which that share of the answers given is right."""
     features, right = zip(*(example for examples in questions for example in examples), strict=True)
     model = LogisticRegression(C=1 / strength, max_iter=1000).fit(np.array(features)[:, 1:], right)
     best = [
@@ -84,7 +87,7 @@ def fit(name: str, questions: list[list[Example]], strength: float) -> None:
         for examples in filter(None, questions)
     ]
     chances, outcomes = np.array(sorted(best, reverse=True)).T
-    given = 1 + np.flatnonzero(outcomes.cumsum() / np.arange(1, len(best) + 1) >= PRECISION).max()
+    given = 1 + np.flatnonzero(outcomes.cumsum() / np.arange(1, len(best) + 1) >= precision).max()
     print(f"{name}: weights {tuple(np.round([*model.intercept_, *model.coef_[0]], 2).tolist())}")
     print(
         f"  threshold {chances[given - 1]:.2f}: {given} of {len(best)} answered, {outcomes[:given].sum():.0f} rightly,"
@@ -101,8 +104,8 @@ def main() -> None:
         [(candidate.signals.features(), is_right(question, candidate)) for candidate in own if candidate.evidence]
         for question, own in candidates(data, work)
     ]
-    fit("support", examples, strength=1)
-    fit("recognition", list(sightings(data, work)), strength=0.001)
+    fit("support", examples, strength=1, precision=0.8)
+    fit("recognition", list(sightings(data, work)), strength=0.001, precision=0.75)
 
 
 if __name__ == "__main__":

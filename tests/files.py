@@ -24,7 +24,7 @@ def write_pdf_of_glyphs(path, drawn):
     """A line whose glyphs stand for any letters, with no need of a font that has them."""
     codes = {letter: 0x41 + number for number, letter in enumerate(dict.fromkeys(drawn))}
     table = " ".join(f"<{code:02x}> <{ord(letter):04x}>" for letter, code in codes.items())
-    cmap = f"begincmap 1 begincodespacerange <00> <ff> endcodespacerange {len(codes)} beginbfchar {table} endbfchar endcmap"
+    cmap = f"1 begincodespacerange <00> <ff> endcodespacerange {len(codes)} beginbfchar {table} endbfchar"
     line = bytes(codes[letter] for letter in drawn).hex()
     content = "".join(f"BT /F 14 Tf 72 {700 - 30 * row} Td <{line}> Tj ET " for row in range(3))
     objects = [

@@ -147,8 +147,8 @@ def test_an_epub_is_read_in_the_order_of_its_spine(folder):
         book.writestr("META-INF/container.xml", '<container><rootfile full-path="o/book.opf"/></container>')
         book.writestr(
             "o/book.opf",
-            '<package xmlns="http://www.idpf.org/2007/opf"><item id="a" href="t/a%20b.xhtml"/><item id="z" href="z.xhtml"/>'
-            '<itemref idref="z"/><itemref idref="a"/></package>',
+            '<package xmlns="http://www.idpf.org/2007/opf"><item id="a" href="t/a%20b.xhtml"/>'
+            '<item id="z" href="z.xhtml"/><itemref idref="z"/><itemref idref="a"/></package>',
         )
         book.writestr(
             "o/z.xhtml", '<?xml version="1.0"?><html><head><title/></head><body><h1>One</h1><p>Déjà</p></body></html>'

@@ -1,5 +1,7 @@
 """What the engine does for a small model beyond one look: names, photos and broad questions."""
 
+import re
+
 import pytest
 
 from seecite.agent.wording import answer_type, referent_in
@@ -46,6 +48,19 @@ def test_a_name_is_followed_where_files_have_no_titles(library, folder):
         "When was the maker of the Seaspray bicycle founded?", model=small_model(*[says("1987", 0.9)] * 6)
     )
     assert (answer.text, names(c.source for c in answer.citations)) == ("1987", ["x1.txt", "x2.txt"])
+
+
+def test_which_came_first_is_worked_out_by_code_and_other_choices_are_bounded(library, folder):
+    (folder / "a.md").write_text("# Northwind (firm)\nIt has 2000 bikes. It was founded in May 1987.")
+    (folder / "b.md").write_text("# Southgate & Co.\nIt was founded in 1964.")
+    library.add(folder)
+    for word, expected in [("first", "Southgate & Co."), ("later", "Northwind")]:
+        answer = library.ask(f"Which was founded {word}, Northwind or Southgate & Co?", model=small_model())
+        assert (answer.text, len(answer.citations)) == (expected, 2)
+    model = small_model(says("Northwind", 0.6))
+    library.ask("Which has more bikes, Northwind or Southgate & Co?", model=model)
+    assert re.fullmatch(model.requests[0].format.pattern, "Southgate & Co.")
+    assert not re.fullmatch(model.requests[0].format.pattern, "2000")
 
 
 @pytest.mark.parametrize(("side", "name", "price"), [("left", "Kettle", "35 euros"), ("right", "Toaster", "48 euros")])

@@ -13,10 +13,10 @@ from seecite.core.items import Floats, Hit, Item, Span
 from seecite.core.passages import passages
 from seecite.core.terms import stems
 from seecite.index.catalogue import Catalogue
-from seecite.index.encoders import Encoder, unit_length
+from seecite.index.encoders import Encoder
+from seecite.index.photos import discounted, photo_vector
 from seecite.index.references import named_pages, names_a_page
 from seecite.index.store import Match, Store
-from seecite.readers.pixels import cropped
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -25,7 +25,6 @@ _DEPTH = 300
 _NAMED_PAGE_BONUS = 10
 _ROUTED_BONUS = 0.3
 _RELATED = 2
-_MIDDLE = (0.15, 0.15, 0.85, 0.85)
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,8 @@ class Channel:
     weight: float = 1.0
     absent: float | None = None
     """The score of a row that the channel did not return. By default, the lowest that it did."""
-    compares_photo: bool = False
+    likeness: Mapping[str, float] = field(default_factory=dict)
+    """For a photo, its plain cosine with each picture."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Searcher:
         catalogue = self.store.catalogue
         channels = list(self._channels(query, paths, catalogue, max(_DEPTH, 10 * k)))
         own = fuse([(_best_per_item(channel.matches, {}), channel) for channel in channels])
-        likeness = {m.item_id: m.score for channel in channels if channel.compares_photo for m in channel.matches}
+        likeness = {item_id: cosine for channel in channels for item_id, cosine in channel.likeness.items()}
         # A photo is matched against pictures, but what is wanted is the text that they belong to.
         owners = _owners_among(catalogue, paths) if query.photo else {}
         scores = fuse([(_best_per_item(c.matches, owners), c) for c in channels]) if owners else dict(own)
@@ -121,10 +121,7 @@ class Searcher:
         if space != "photo" and query.words:
             query.vectors[space] = encoder.query(query.words)
         elif space == "photo" and query.photo:
-            # People put their subject in the middle, so that counts twice.
-            query.vectors[space] = unit_length(
-                encoder.query(query.photo) + encoder.query(cropped(query.photo, _MIDDLE))
-            )
+            query.vectors[space] = photo_vector(encoder, query.photo)
         return query.vectors.get(space)
 
     def _favour_named_pages(self, words: str, scores: dict[str, float], catalogue: Catalogue) -> None:
@@ -139,23 +136,24 @@ class Searcher:
     def _channels(
         self, query: Query, paths: Collection[str] | None, catalogue: Catalogue, depth: int
     ) -> Iterator[Channel]:
-        def nearest(column: str, space: str, weight: float) -> Channel:
+        def nearest(column: str, space: str) -> list[Match]:
             vector = self.vector(query, space)
-            return Channel([] if vector is None else self.store.by_vector(column, vector, paths, depth), weight)
+            return [] if vector is None else self.store.by_vector(column, vector, paths, depth, space == "photo")
 
         if query.words:
             by_keywords = self.store.by_keywords(query.words, paths, 2 * depth)
             yield Channel([match for match in by_keywords if match.span is None], 0.5, absent=0)
             yield Channel([match for match in by_keywords if match.span is not None], 0.5, absent=0)
-            yield nearest("text_vector", "text", 1)
+            yield Channel(nearest("text_vector", "text"))
         if not catalogue.files_with_pixels.intersection(catalogue.files if paths is None else paths):
             return
         if query.photo is None:
-            yield nearest("picture_vector", "words", 0.5)
+            yield Channel(nearest("picture_vector", "words"), 0.5)
         else:
             # A question about a photo seldom names its subject, so the photo outweighs the words.
-            yield replace(nearest("picture_vector", "photo", 16), compares_photo=True)
-            yield nearest("caption_vector", "photo", 10)
+            pictures = nearest("picture_vector", "photo")
+            yield Channel(discounted(pictures, pictures), 16, likeness={m.item_id: m.score for m in pictures})
+            yield Channel(discounted(nearest("caption_vector", "photo"), pictures), 10)
 
 
 def fuse(rankings: Sequence[tuple[Mapping[Key, float], Channel]]) -> dict[Key, float]:

@@ -48,6 +48,7 @@ class Match(NamedTuple):
     item_id: str
     span: Span | None
     score: float
+    vector: Floats | None = None
 
 
 class Store:
@@ -109,14 +110,19 @@ class Store:
 
     def by_keywords(self, query: str, paths: Collection[str] | None, limit: int) -> list[Match]:
         # A MatchQuery has no syntax, so quotes and operators in a question stay words.
-        found = self._ranked(lambda: self._table.search(MatchQuery(query, "text")), "_score", paths, limit)
-        return [_match(row, row["_score"]) for row in found]
+        found = self._ranked(lambda: self._table.search(MatchQuery(query, "text")), ["_score"], paths, limit)
+        return [_match(row, row["_score"]) for row in found.to_pylist()]
 
-    def by_vector(self, column: str, vector: Floats, paths: Collection[str] | None, limit: int) -> list[Match]:
+    def by_vector(
+        self, column: str, vector: Floats, paths: Collection[str] | None, limit: int, with_vectors: bool = False
+    ) -> list[Match]:
         def nearest() -> Any:
             return self._table.search(vector, vector_column_name=column).distance_type("dot")
 
-        return [_match(row, 1 - row["_distance"]) for row in self._ranked(nearest, "_distance", paths, limit)]
+        found = self._ranked(nearest, ["_distance", *[column] * with_vectors], paths, limit)
+        vectors = found[column].to_numpy(zero_copy_only=False) if with_vectors else [None] * len(found)
+        places = found.select(["item_id", "span", "_distance"]).to_pylist()
+        return [_match(row, 1 - row["_distance"], own) for row, own in zip(places, vectors, strict=True)]
 
     def replace(self, contents: Sequence[tuple[FileRecord, Sequence[Entry]]]) -> None:
         """Swap in the whole content of some files, in one commit."""
@@ -161,12 +167,14 @@ class Store:
             # Lance calls an absent vector a bad one.
             merge.execute(pa.Table.from_pylist(new, self._table.schema), on_bad_vectors="null")
 
-    def _ranked(self, search: Callable[[], Any], by: str, paths: Collection[str] | None, limit: int) -> list[Row]:
+    def _ranked(
+        self, search: Callable[[], Any], more: list[str], paths: Collection[str] | None, limit: int
+    ) -> pa.Table:
         def query() -> Any:
             found = search() if paths is None else search().where(_among("path", paths))
-            return found.select(["item_id", "span", by]).limit(limit)
+            return found.select(["item_id", "span", *more]).limit(limit)
 
-        return list(self._read(query).to_pylist())
+        return self._read(query)
 
     def _scan(self, condition: str, columns: list[str]) -> pa.Table:
         return self._read(lambda: self._table.search().where(condition).select(columns).limit(None))
@@ -216,8 +224,8 @@ def _connect(location: str) -> Any:
     return lancedb.connect(location, read_consistency_interval=timedelta(0))
 
 
-def _match(row: Row, score: float) -> Match:
-    return Match(row["item_id"], row["span"] and Span(*row["span"]), score)
+def _match(row: Row, score: float, vector: Floats | None = None) -> Match:
+    return Match(row["item_id"], row["span"] and Span(*row["span"]), score, vector)
 
 
 def _among(column: str, values: Collection[str]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from seecite.agent.guided.ordering import short_title
 from seecite.agent.inquiry import Inquiry
 from seecite.agent.quoting import closest_sentence, occurrences
 from seecite.agent.searching import Search
@@ -26,6 +27,8 @@ class Chain:
 
     members: tuple[Found, Found]
     score: float
+    both_asked: bool
+    """Whether the question names them both."""
 
     @property
     def sources(self) -> frozenset[Source]:
@@ -102,7 +105,7 @@ class Trail:
     def _scored(self, first: Found, second: Found) -> Chain | None:
         """The weights were fitted on training questions; docs/benchmarks.md says which."""
         one, other = first.item, second.item
-        distinct = stems(one.title.split("(")[0]) != stems(other.title.split("(")[0])
+        distinct = short_title(one.title) != short_title(other.title)
         linked = distinct and (other.source in self._named_by(first) or one.source in self._named_by(second))
         both_asked = distinct and {one.source, other.source} <= self._asked_about
         coverage = self._coverage(first, second)
@@ -113,7 +116,7 @@ class Trail:
         else:
             worthwhile = linked or both_asked or gain >= _WORTH_A_SECOND
         score = 0.6 * first.score + 0.4 * second.score + 4 * linked + 5 * both_asked + 7 * coverage + 11 * gain
-        return Chain((first, second), score) if worthwhile else None
+        return Chain((first, second), score, both_asked) if worthwhile else None
 
     def _named_by(self, found: Found) -> set[Source]:
         source = found.item.source

@@ -1,6 +1,7 @@
 """Reading in the guided profile: the engine chooses where to look, and the model gives one short answer a look."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,6 +20,7 @@ from seecite.agent.guided.candidates import (
     weigh,
 )
 from seecite.agent.guided.chains import Chain, Trail, chance_among
+from seecite.agent.guided.ordering import in_order, short_title
 from seecite.agent.guided.support import SETTLED, THRESHOLD
 from seecite.agent.inquiry import Inquiry, Steps
 from seecite.agent.searching import Search
@@ -26,7 +28,7 @@ from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
 from seecite.agent.views import View, around
 from seecite.agent.wording import ANY_LINE, NUMBER, Comparison, answer_pattern, comparison_in
 from seecite.core.source import WHOLE, area
-from seecite.core.terms import numbers
+from seecite.core.terms import numbers, terms
 from seecite.index.search import Found
 from seecite.models.formats import Phrase
 from seecite.readers.pixels import inked
@@ -47,6 +49,7 @@ class GuidedReader:
         self._trail = Trail(inquiry, question) if follows_names else None
         self._chains_read: list[Chain] = []
         self._searches = 0
+        self._worked_out: Conclusion | None = None
         self.candidates: dict[str, list[Candidate]] = {}
         """For the question, or for each half of a comparison."""
 
@@ -56,8 +59,7 @@ class GuidedReader:
             self._trail.extend(hits)
             while (chain := self._next_chain()) and self._trail.has(chain):
                 self._chains_read.append(chain)
-                views = tuple(View(found.item, found.passages[:1], spell_tables=True) for found in chain.members)
-                yield from self._take(Look(views, self._chains_read[0].score - chain.score), self._question)
+                yield from self._read_chain(chain)
         if hits and self._searches == 1 and not (self._trail and self._trail.chains()):
             yield from self._read_singly(hits[:_SINGLES])
 
@@ -74,11 +76,26 @@ class GuidedReader:
     def conclude(self) -> Steps[Conclusion]:
         """With the evidence already weighed there is only one sensible outcome, so the model is not asked."""
         yield from ()
-        return self._compare(self._comparison) if self._comparison else conclusion_from(self._best(self._question))
+        if self._comparison:
+            return self._compare(self._comparison)
+        return self._worked_out or conclusion_from(self._best(self._question))
+
+    def _read_chain(self, chain: Chain) -> Steps[None]:
+        items = [found.item for found in chain.members]
+        is_choice = chain.both_asked and "or" in terms(self._question)
+        if is_choice and (ordered := in_order(self._question, items)):
+            self._worked_out = ordered
+            for entry, item in zip(ordered.evidence, items, strict=True):
+                self._inquiry.record(entry, item)
+            self._inquiry.node.summary = f"{ordered.explanation}. Finding: {ordered.guess}."
+            return
+        views = tuple(View(found.item, found.passages[:1], spell_tables=True) for found in chain.members)
+        choices = [short_title(item.title) for item in items] if is_choice else []
+        yield from self._take(Look(views, self._chains_read[0].score - chain.score), self._question, choices=choices)
 
     def _next_chain(self) -> Chain | None:
         chains, read = self._trail.chains() if self._trail else [], self._chains_read
-        if not chains or len(read) >= _CHAINS or (read and chance_among(chains, read) >= _LIKELY):
+        if self._worked_out or not chains or len(read) >= _CHAINS or (read and chance_among(chains, read) >= _LIKELY):
             return None
         return next((chain for chain in chains if all(chain.sources != done.sources for done in read)), None)
 
@@ -130,10 +147,12 @@ class GuidedReader:
             return None
         return replace(look, views=(replace(view, box=box, pixels=self._inquiry.profile.hit_pixels),))
 
-    def _take(self, look: Look, question: str, pattern: str | None = None) -> Steps[None]:
+    def _take(self, look: Look, question: str, pattern: str | None = None, choices: Sequence[str] = ()) -> Steps[None]:
         inquiry = self._inquiry
         look = replace(look, views=tuple(map(_without_margins, look.views)))
         leads = [lead.text for lead in leads_in(inquiry, question, look)[:1] if lead.probability >= _WORTH_SCORING]
+        if choices:
+            leads, pattern = [], f"({'|'.join(map(re.escape, choices))})\\.?"
         # The model starts its replies with a capital, wherever the words stood in the source.
         offered = list(dict.fromkeys(form for lead in leads for form in (lead, lead[0].upper() + lead[1:])))
         bound = Phrase(pattern or (answer_pattern(question) if inquiry.strategy.binds else ANY_LINE))

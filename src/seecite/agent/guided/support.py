@@ -7,12 +7,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-WEIGHTS = (1.0, 0.7, 0.3, -1.5, 0.0, 0.3, -1.0, 1.5, 0.7)
-THRESHOLD = 0.6
+WEIGHTS = (0.88, 0.27, 0.37, 1.38, 0.48, 0.28, -0.12, 0.17, 0.53)
+THRESHOLD = 0.58
 SETTLED = 0.75
 """Support at which reading more is not worth the time."""
 
-RECOGNITION_WEIGHTS = (-10.0, 13.0, 0.3)
+RECOGNITION_WEIGHTS = (-12.38, 14.81, 0.16)
 RECOGNISED = 0.5
 
 _TYPICAL_LOGPROB = -2.0

@@ -1,0 +1,44 @@
+"""Time and memory of a command, with every process that it starts."""
+
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: list[float]
+    """Resident memory, sampled twice a second."""
+
+    def __str__(self) -> str:
+        count = len(self.megabytes)
+        quarters = [max(self.megabytes[n * count // 4 : (n + 1) * count // 4], default=0) for n in range(4)]
+        return (
+            f"{self.seconds:.1f} s, peak {max(quarters):.0f} MB (by quarter: {', '.join(f'{q:.0f}' for q in quarters)})"
+        )
+
+
+def cost_of(*command: object) -> Cost:
+    started, samples = time.perf_counter(), []
+    with psutil.Popen(list(map(str, command))) as process:
+        while True:
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                samples.append(sum(member.memory_info().rss for member in family) / 1e6)
+            with suppress(psutil.TimeoutExpired):
+                if status := process.wait(0.5):
+                    raise subprocess.CalledProcessError(status, process.args)
+                return Cost(time.perf_counter() - started, samples)
+
+
+def cost_of_seecite(*arguments: object) -> Cost:
+    return cost_of(sys.executable, "-m", "seecite", *arguments)
+
+
+if __name__ == "__main__":
+    print(cost_of(*sys.argv[1:]))
