@@ -111,6 +111,7 @@ def test_every_strategy_keeps_to_the_same_limit_on_sources(library, folder, stra
         ("Is the leftmost plant edible?", "the leftmost plant", "yes or no"),
         ("Who makes the red carton?", "the red carton", "phrase"),
         ("Compared to 2020, what changed?", "", "phrase"),
+        ("Can you tell me the rent?", "", "phrase"),
         ("Please summarise the lease", "", "overview"),
     ],
 )

@@ -237,12 +237,13 @@ class Library:
     def scope(self, within: Within | None = None, limits: Limits | None = None) -> Scope:
         """What an agent may search, for code that drives one itself."""
         store = self._store
-        searcher, files = Searcher(store, *self._encoders(store)), store.files()
+        searcher, catalogue = Searcher(store, *self._encoders(store)), store.catalogue
+        files = catalogue.files
         paths = files if within is None else files_within(within, files)
         if limits and limits != Limits():
             paths = [path for path in paths if limits.admit(files[path])]
         # A search with no filter is quicker.
-        return Scope(searcher, None if len(paths) == len(files) else set(paths))
+        return Scope(searcher, catalogue, None if len(paths) == len(files) else set(paths))
 
     @property
     def _store(self) -> Store:

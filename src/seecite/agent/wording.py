@@ -19,7 +19,7 @@ _WANTS_NUMBER = re.compile(
     re.I,
 )
 _WANTS_VERDICT = re.compile(
-    r"(is|are|was|were|do|does|did|has|have|can|will)\b(?!.*(\bor\b|, (what|which|who|how)\b))[^?]*\??$", re.I
+    r"(is|are|was|were|do|does|did|has|have|can|will)\b(?! you\b)(?!.*(\bor\b|, (what|which|who|how)\b))[^?]*\??$", re.I
 )
 _WANTS_OVERVIEW = re.compile(
     r"((please|can you|could you) )*(summari[sz]e|compare|contrast|outline|(give|write)( me)? an? (overview|summary))\b"

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,13 +30,11 @@ def index(
     from seecite.cli.display import show_report
 
     opened = seecite.Library(library, jobs=jobs)
-    if watch:
-        with suppress(KeyboardInterrupt):
-            for report in opened.watch(*paths, passwords=password or (), exclude=exclude):
+    with indexing() as on_progress:
+        if watch:
+            for report in opened.watch(*paths, passwords=password or (), exclude=exclude, on_progress=on_progress):
                 print_json(report, indent=None) if json else show_report(report, results)
                 messages.print("Watching for changes. Ctrl-C stops.", style="dim")
-        return
-    with indexing() as on_progress:
         report = opened.add(*paths, passwords=password or (), exclude=exclude, on_progress=on_progress)
     print_json(report) if json else show_report(report, results)
     raise typer.Exit(1 if report.failed else 0)

@@ -48,6 +48,7 @@ def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
         TimeRemainingColumn(),
         console=messages,
         transient=True,
+        redirect_stdout=results.is_terminal,
         speed_estimate_period=300,
         disable=not messages.is_terminal,
     )

@@ -28,6 +28,8 @@ class Scope:
     """Never gives content that its file no longer has."""
 
     searcher: Searcher
+    catalogue: Catalogue
+    """What the library held when the scope was made. Files that are added later stay outside it."""
     paths: Collection[str] | None = None
     hides: Callable[[Source], bool] = lambda source: False
     allow_offline: bool = False
@@ -92,10 +94,6 @@ class Scope:
             return []
         ranked = self.map.ranked(query.words, *(self.searcher.vector(query, space) for space in ("text", "photo")))
         return [unit for unit in ranked if inside[unit.id]]
-
-    @cached_property
-    def catalogue(self) -> Catalogue:
-        return self.searcher.store.catalogue
 
     @cached_property
     def map(self) -> KnowledgeMap:

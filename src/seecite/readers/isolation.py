@@ -1,5 +1,6 @@
 """Readers run in a process of their own, so that a file which hangs or crashes its parser costs only that file."""
 
+import logging
 import os
 import pickle
 import subprocess
@@ -14,6 +15,8 @@ from typing import Any
 from seecite.core.errors import UnreadableError
 from seecite.readers.kinds import is_recording
 from seecite.readers.options import Options, Reading
+
+log = logging.getLogger(__name__)
 
 _AHEAD = 8
 """Pages that may be read while earlier ones are still being encoded."""
@@ -54,6 +57,8 @@ class ReaderProcess:
                 finished = kind in ("done", "refused")
                 if kind == "result":
                     yield value
+                elif kind == "message":
+                    log.info("%s", value)
                 elif kind != "done":
                     raise UnreadableError(value)
         finally:
@@ -111,9 +116,3 @@ def reader_process(fresh: bool = False) -> Iterator[ReaderProcess]:
             timer = threading.Timer(_LINGER_SECONDS, lambda: _idle.pop(ticket, ReaderProcess()).stop())
             timer.daemon = True
             timer.start()
-
-
-def stop_idle_processes() -> None:
-    with suppress(KeyError):
-        while True:
-            _idle.popitem()[1].stop()

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
@@ -80,7 +81,17 @@ def subtitles_beside(path: Path) -> list[Path]:
     if not is_recording(path):
         return []
     named = re.compile(rf"{re.escape(path.stem)}(\.[a-zA-Z]{{2,3}}([-_]\w+)?)?\.(?i:srt|vtt)")
-    beside = (other for other in path.parent.iterdir() if named.fullmatch(other.name))
+    beside = (
+        path.with_name(name)
+        for name in _subtitles_in(path.parent, path.parent.stat().st_mtime_ns)
+        if named.fullmatch(name)
+    )
     return sorted(
         (other for other in beside if other.is_file() and not other.is_symlink()), key=lambda p: (len(p.name), p)
     )
+
+
+@lru_cache(maxsize=64)
+def _subtitles_in(folder: Path, changed: int) -> list[str]:
+    """Listed once for a whole folder of recordings, and again when the folder changes."""
+    return [path.name for path in folder.iterdir() if path.suffix.lower() in (".srt", ".vtt")]

@@ -1,5 +1,6 @@
 """The readers' process: jobs come in on standard input, and results go out on standard output."""
 
+import logging
 import os
 import pickle
 import sys
@@ -39,12 +40,23 @@ def _take_jobs(jobs: SimpleQueue[Job]) -> None:
 def main() -> None:
     channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not end up among the results.
+
+    def send(reply: tuple[str, Any]) -> None:
+        pickle.dump(reply, channel)
+        channel.flush()
+
+    class Forwarder(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            send(("message", record.getMessage()))
+
+    log = logging.getLogger("seecite")
+    log.setLevel(logging.INFO)
+    log.addHandler(Forwarder())
     jobs: SimpleQueue[Job] = SimpleQueue()
     threading.Thread(target=_take_jobs, args=(jobs,), daemon=True).start()
     while True:
         for reply in _replies(*jobs.get()):
-            pickle.dump(reply, channel)
-            channel.flush()
+            send(reply)
 
 
 if __name__ == "__main__":

@@ -61,11 +61,11 @@ class DigestReader:
     def _statements(self, item: Item) -> list[Evidence]:
         """Its whole sentences, less those that are not on the topic, if the question has one."""
         named = stems(f"{item.title} {item.source}")
+        spelled = {span: " ".join(item[span].split()).lstrip("-*• ") for span in sentences(item.text)}
         return [
             quoted(item, span, sentence)
-            for span in sentences(item.text)
-            if re.fullmatch(r"[^#|]\S*( \S+){3,60}[.!]", sentence := " ".join(item[span].split()).lstrip("-*• "))
-            and (not self._topic or self._topic & (stems(sentence) | named))
+            for span, sentence in spelled.items()
+            if _states_something(sentence) and (not self._topic or self._topic & (stems(sentence) | named))
         ]
 
     def _most_telling(self, entries: Sequence[Evidence], items: dict[Evidence, Item]) -> list[Evidence]:
@@ -83,6 +83,12 @@ class DigestReader:
             chosen.append(best)
             weights |= dict.fromkeys(stems(best.finding), 0.0)
         return chosen
+
+
+def _states_something(words: str) -> bool:
+    """A sentence, or a bullet point that reads like one. Not a heading or a table's row."""
+    is_sentence = re.fullmatch(r"[^#|]\S*( \S+){3,60}[.!]", words)
+    return bool(is_sentence or (re.fullmatch(r"[A-Z][^|]{30,200}", words) and len(re.findall(r" [a-z]+", words)) >= 5))
 
 
 def _conflict(one: Evidence, other: Evidence) -> bool:
