@@ -10,6 +10,7 @@ from seecite.core import settings as seecite_settings
 from seecite.index import encoders
 from seecite.models import extractor
 from tests.doubles import HashingEncoder, MockServer
+from tests.serving import serving
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -74,3 +75,9 @@ def two_products():
     photo = Image.new("RGB", (400, 200), "blue")
     photo.paste("red", (0, 0, 200, 200))
     return photo
+
+
+@pytest.fixture
+def site(report, tmp_path):
+    with serving(report, tmp_path / "uploads") as running:
+        yield running

@@ -18,6 +18,7 @@ from seecite.cli.app import main
 from tests.conftest import EXAMPLES
 from tests.doubles import SUPPORTED, completion, draft, refusal
 from tests.files import write_pdf
+from tests.serving import QUESTION
 
 
 @pytest.fixture
@@ -148,6 +149,7 @@ def test_documents_cannot_steer_the_terminal(seecite, folder):
         (["ask", "Why?", "--image", "none.jpg"], 1, "no picture at none.jpg"),
         (["eval", "nowhere"], 1, "not a dataset"),
         (["ask", "Why?", "--report", "nowhere/a.html"], 2, "Cannot write to"),
+        (["serve", "--host", "0.0.0.0"], 2, "needs a token"),
         (["ask", "Why?", "--csv", "a.csv"], 2, "Add --each"),
         (["search", "why", "--kind", "film"], 2, "Choose from pdf"),
     ],
@@ -178,6 +180,18 @@ def test_eval_prints_conditions_side_by_side(seecite, server):
     assert status == 0
     assert re.search(r"Before abstention, %\s+text\s+vanilla", out)
     assert re.search(r"model calls\s+1.0 \(1.0–1.0\) n=4", out)
+
+
+def test_ask_and_search_can_use_a_running_server(seecite, site, tmp_path):
+    status, out, err = seecite("ask", QUESTION, "--server", site.url, "--within", "*.pdf", "--report", "out.html")
+    assert (status, out.split("\n")[0], "best of 2" in err) == (0, "120", True)
+    assert "We added 120" in (tmp_path / "out.html").read_text("utf-8")
+    here, there = (
+        seecite("search", "bikes", "--json", *where)[1]
+        for where in (["--library", site.library.location], ["--server", site.url])
+    )
+    assert here == there
+    assert seecite("search", "bikes", "--server", site.url, "--kind", "film")[0] == 2
 
 
 def test_help_imports_nothing_heavy():

@@ -29,7 +29,7 @@ def small_model(*replies):
 @pytest.fixture(autouse=True)
 def _extractor(monkeypatch):
     known = {
-        "busiest": "Ferry Terminal",
+        "busiest": "Ferry\nTerminal",
         "in 2025": "412,000",
         "in 2024": "355,000",
         "in 2019": "412,000",
@@ -39,7 +39,8 @@ def _extractor(monkeypatch):
 
 
 def test_agreement_settles_a_question_with_one_call_and_one_tile(report):
-    answer = report.ask("Which station was the busiest?", model=small_model(says(" Ferry Terminal.", 0.8)))
+    model = small_model(says(" Ferry Terminal.", 0.8))
+    answer = report.ask("Which station was the busiest?", within="*.pdf", model=model)
     assert (answer.text, answer.usage.model_calls) == ("Ferry Terminal", 1)
     assert answer.citations[0].quote.startswith("The busiest station was Ferry")
     pictures = [part for part in answer.trace.steps[0].prompt[0].parts if not isinstance(part, str)]

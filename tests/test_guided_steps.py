@@ -20,28 +20,28 @@ def _extractor(monkeypatch):
 
 def write_distractors(folder):
     for number in range(12):
-        (folder / f"n{number}.txt").write_text(f"A bicycle maker of the year, number {number}, sells a Seaspray bell.")
+        (folder / f"n{number}.txt").write_text(f"In which year was the bicycle maker {number} to sell a bell?")
 
 
 def test_a_title_named_in_a_hit_is_followed_and_both_passages_are_cited(library, folder):
     write_distractors(folder)
     (folder / "a.md").write_text("# Seaspray\nThe Seaspray bicycle comes from its maker, Northwind Works.")
-    (folder / "b.md").write_text("# Northwind Works\nIt was started in 1987 in a shed.")
+    (folder / "b.md").write_text("# Northwind Works\nBegun 1987 beside some shed.")
     library.add(folder)
     model = small_model(*[says("1987", 0.9)] * 3)
     answer = library.ask(QUESTION, model=model)
     assert answer.text == "1987"
-    assert [citation.quote[:12] for citation in answer.citations] == ["It was start", "The Seaspray"]
+    assert [citation.quote[:12] for citation in answer.citations] == ["Begun 1987 b", "The Seaspray"]
     assert [(node.parents, node.query[:15]) for node in answer.trace.graph[2:]] == [
         ([1], "Northwind Works"),
         ([1, 2], "1987"),
     ]
-    assert "Seaspray bicycle" in model.requests[0].text and "in a shed" in model.requests[0].text
+    assert "Seaspray bicycle" in model.requests[0].text and "some shed" in model.requests[0].text
 
 
 def test_a_name_is_followed_where_files_have_no_titles(library, folder):
     (folder / "x1.txt").write_text("The Seaspray bicycle comes from its maker, Northwind Works.")
-    (folder / "x2.txt").write_text("People say that Northwind Works was founded in 1987, in a shed that it still uses.")
+    (folder / "x2.txt").write_text("People say that Northwind Works began in 1987, in a shed that it still uses.")
     write_distractors(folder)
     library.add(folder)
     answer = library.ask(
@@ -89,6 +89,24 @@ def test_a_broad_question_is_answered_in_quotes_and_differing_figures_are_set_si
     assert "900 bikes" in disagreements and "950 bikes" in disagreements and disagreements.endswith("[3][4]")
     assert len(answer.citations) == 4
     assert not library.ask("Summarise what is said about penguins", model=small_model()).answered
+
+
+@pytest.mark.parametrize(
+    ("history", "question", "meant"),
+    [
+        ([("Who made the Seaspray?", "Northwind Works")], "Where is it?", "Where is Northwind Works?"),
+        ([("How heavy is the Seaspray?", "12 kg")], "What is its price?", "What is Seaspray's price?"),
+        (
+            [("Sales in Hillside in 2025?", "7"), ("And in 2024?", "5")],
+            "What about Docklands?",
+            "Sales in Docklands in 2024?",
+        ),
+        ([("Who made the Seaspray?", "Northwind Works")], "What is the rent?", "What is the rent?"),
+    ],
+)
+def test_a_follow_up_takes_its_context(report, history, question, meant):
+    trace = report.ask(question, history=history, model=small_model(*["0"] * 6)).trace
+    assert (trace.question, trace.searches[0].query) == (question, meant)
 
 
 @pytest.mark.parametrize("strategy", ["mmr2", "vimrag", "react", "summary", "no-mmr2", "no-evisrag", "no-vimrag"])

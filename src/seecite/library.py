@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -11,10 +11,12 @@ from typing import Any
 from PIL.Image import Image
 
 from seecite.agent.answer import Answer
+from seecite.agent.conversation import Turn
 from seecite.agent.loop import Agent, drive
 from seecite.agent.routing import label
 from seecite.agent.strategies import strategy_named
 from seecite.agent.trace import Event
+from seecite.agent.wording import checked_question
 from seecite.core.errors import LibraryError, MissingPathError, UnreadableError, UsageError
 from seecite.core.items import Hit
 from seecite.core.settings import Settings
@@ -37,8 +39,7 @@ from seecite.readers.isolation import reader_process
 from seecite.readers.media.cues import cues_in
 from seecite.readers.options import DEFAULT_SPEECH_MODEL, Options
 
-LONGEST_QUESTION = 4000
-_PHOTO_EDGE = 2048
+PHOTO_EDGE = 2048
 _UNITS_AT_ONCE = 6
 
 Photo = PathLike | Image | None
@@ -55,10 +56,12 @@ class Topic:
     items: int
     files: int
     examples: list[Source]
+    position: tuple[float, float]
+    """Where to draw it, from 0 to 1 each way."""
 
 
 class Library:
-    """An index of some files, kept in a folder or an object store. Only `add` creates it.
+    """An index of some files, kept in a folder or an object store. Only `add` and `create` make one.
 
     Keyword arguments are settings, such as `model` or `text_encoder`.
     """
@@ -95,6 +98,12 @@ class Library:
             sync = Sync(store, ingest, readers, options, settings.read_timeout, on_progress)
             return sync.run(roots, Survey.of(roots, wanted, self.location))
 
+    def create(self) -> None:
+        """Make an empty library, unless there is one."""
+        if Store.open(self.location) is None:
+            with sole_writer(self.location):
+                Store.create(self.location, *self._encoders(None)).prepare()
+
     def watch(self, *paths: PathLike, stop: threading.Event | None = None, **options: Any) -> Iterator[Report]:
         """`add` now, and again after every change, until `stop` is set."""
         from seecite.index.watching import changes
@@ -127,6 +136,7 @@ class Library:
         kind: str | Sequence[str] | None = None,
         since: Day = None,
         until: Day = None,
+        topic: int | None = None,
     ) -> list[Hit]:
         """The best pages, pictures, passages and moments for some words, a photo or both."""
         if k < 1:
@@ -134,7 +144,10 @@ class Library:
         query = checked_question(query) if image is None or (query and query.strip()) else ""
         scope = self.scope(within, Limits.of(kind, since, until))
         scope.allow_offline = True
-        return [found.hit for found in scope.search(Query(query, load_photo(image)), k)]
+        return [
+            found.hit
+            for found in (scope if topic is None else scope.of_unit(topic)).search(Query(query, load_photo(image)), k)
+        ]
 
     def ask(
         self,
@@ -148,12 +161,14 @@ class Library:
         kind: str | Sequence[str] | None = None,
         since: Day = None,
         until: Day = None,
+        history: Sequence[Turn] = (),
         on_event: Callable[[Event], None] | None = None,
     ) -> Answer:
-        """Answer with citations, or abstain."""
+        """Answer with citations, or abstain. `history` holds earlier questions, each with its answer's text."""
         question, chosen = checked_question(question), strategy_named(strategy, self.settings.memory)
         photo, scope = load_photo(image), self.scope(within, Limits.of(kind, since, until))
-        return Agent(self.model(model, base_url), chosen, self.settings).answer(question, photo, scope, on_event)
+        agent = Agent(self.model(model, base_url), chosen, self.settings)
+        return agent.answer(question, photo, scope, on_event, history)
 
     def ask_each(
         self,
@@ -175,15 +190,16 @@ class Library:
 
     def map(
         self,
-        describe: bool = True,
+        describe: bool | Collection[int] = True,
         model: PathLike | Model | None = None,
         on_progress: Callable[[Progress], None] = lambda progress: None,
     ) -> list[Topic]:
-        """The KnowledgeMap's units, largest first. With `describe`, a model writes the titles that are missing."""
+        """The KnowledgeMap's units, largest first. A model writes the missing titles of all, none or those given."""
         scope = self.scope()
         units, sources = scope.map.units, scope.catalogue.sources
         labels = scope.labels.of(units)
-        if describe and (missing := [unit for unit in units if unit.id not in labels]):
+        wanted = (unit for unit in units if (describe if isinstance(describe, bool) else unit.id in describe))
+        if missing := [unit for unit in wanted if unit.id not in labels]:
             writer = self.model(model)
             inquiry = Agent(writer, strategy_named("full"), self.settings).inquiry("", None, scope)
             for start in range(0, len(missing), _UNITS_AT_ONCE):
@@ -197,8 +213,9 @@ class Library:
                 len(unit.members),
                 len({sources[item].path for item in unit.members if item in sources}),
                 [sources[item] for item in unit.exemplars if item in sources],
+                position,
             )
-            for unit in units
+            for unit, position in zip(units, scope.map.positions(), strict=True)
         ]
         return sorted(topics, key=lambda topic: -topic.items)
 
@@ -291,20 +308,12 @@ def _listed(words: Sequence[str]) -> list[str]:
     return [words] if isinstance(words, str) else list(words)
 
 
-def checked_question(question: str) -> str:
-    if not question or not question.strip():
-        raise UsageError('The question is empty. Put one in quotes, such as "What was the rent?".')
-    if len(question) > LONGEST_QUESTION:
-        raise UsageError(f"The question is over the limit of {LONGEST_QUESTION} characters. Shorten it.")
-    return question.strip().encode(errors="replace").decode()
-
-
 def load_photo(image: Photo) -> Image | None:
     if image is None or isinstance(image, Image):
         return image and picture.plain(image)
     if not absolute(image).is_file():
         raise MissingPathError(f"There is no picture at {image}. Check the path.")
     try:
-        return picture.load(absolute(image), edge=_PHOTO_EDGE)
+        return picture.load(absolute(image), edge=PHOTO_EDGE)
     except UnreadableError as error:
         raise UnreadableError(f"Cannot use {image}: {error}.") from error

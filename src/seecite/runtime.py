@@ -1,6 +1,9 @@
 """Getting a pretrained network onto this machine's hardware."""
 
+import ctypes
 import logging
+import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,6 +20,10 @@ log = logging.getLogger(__name__)
 # Repositories often carry the same weights in several formats. Safetensors cannot run code.
 _WANTED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
 _UNWANTED = ["onnx/*", "openvino/*"]
+# oneDNN keeps a kernel and its scratch space for every input length that it has met, a thousand by default.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
+_LOADING = threading.RLock()
 
 
 def model_folder(name: str) -> str:
@@ -50,7 +57,9 @@ def loading(name: str) -> Iterator[str]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        yield folder
+        # Transformers changes torch's defaults while it builds a network.
+        with _LOADING:
+            yield folder
     except SeeciteError:
         raise
     except Exception as error:
@@ -91,11 +100,17 @@ class _PackedLinear(torch.nn.Module):
 
 
 def pack_for_inference(network: torch.nn.Module) -> None:
-    """Speed up a network on an x86 processor. It cannot be trained or saved afterwards."""
-    on_cpu = next(network.parameters()).device.type == "cpu"
-    if not (on_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX")):
+    """Speed up a half-precision network on an x86 processor. It cannot be trained or saved afterwards.
+
+    In full precision the weights stay in their mapped file, and a packed copy would double the memory.
+    """
+    weight = next(network.parameters())
+    if weight.device.type != "cpu" or weight.dtype != torch.bfloat16:
         return
-    for parent in list(network.modules()):
+    # Only the parents are listed, so that each old layer is freed as soon as it is replaced.
+    for parent in [module for module in network.modules() if type(module) is not torch.nn.Linear]:
         for name, child in parent.named_children():
             if type(child) is torch.nn.Linear:
                 setattr(parent, name, _PackedLinear(child))
+    with suppress(AttributeError, OSError, TypeError):  # Only glibc holds on to freed memory, and has this call.
+        ctypes.CDLL(None).malloc_trim(0)

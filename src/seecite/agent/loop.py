@@ -10,6 +10,7 @@ from PIL.Image import Image
 
 from seecite.agent.answer import Answer, Citation, Conclusion, Usage
 from seecite.agent.binding import bind
+from seecite.agent.conversation import Turn, restate
 from seecite.agent.free.reader import FreeReader
 from seecite.agent.guided.digest import DigestReader
 from seecite.agent.guided.identity import PhotoReader
@@ -99,12 +100,19 @@ class Agent:
         )
 
     def answer(
-        self, question: str, photo: Image | None, scope: Scope, on_event: Callable[[Event], None] | None = None
+        self,
+        question: str,
+        photo: Image | None,
+        scope: Scope,
+        on_event: Callable[[Event], None] | None = None,
+        history: Sequence[Turn] = (),
     ) -> Answer:
         started = time.perf_counter()
         inquiry = self.inquiry(question, photo, scope)
         if on_event:
             inquiry.on_event = on_event
+        if history:
+            inquiry.question = inquiry.node.query = drive(restate(inquiry, history), self.model)
         conclusion = drive(investigate(inquiry, reader_for), self.model)
         return _answer(inquiry, conclusion, Usage.of(inquiry.trace.steps, time.perf_counter() - started))
 

@@ -31,6 +31,10 @@ class _Reply(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
+class Restated(_Reply):
+    question: Statement
+
+
 class Binding(_Reply):
     need: Words
     referent: Words = ""

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from rapidfuzz import fuzz, process
 
 from seecite.agent.trace import INSUFFICIENT, NO_RELEVANT_INFORMATION, AnswerType
+from seecite.core.errors import UsageError
 from seecite.core.terms import TERM, is_number, terms
 from seecite.index.references import without_references
 
+LONGEST_QUESTION = 4000
 NUMBER = r"[$€£]? ?-?[0-9][0-9,]{0,14}(\.[0-9]{1,4})?( ?%| [a-z]{1,12})?\.?"
 _YES_OR_NO = r"(Yes|No)\.?"
 ANY_LINE = r"[^\s][^\n]{0,119}"
@@ -45,6 +47,14 @@ _POINTER = re.compile(
     rf"\b(?:this|these|that|those)(?: {_NOT_A_NOUN}\w+)?|\bthe \w+ in the (?:photo|picture|image)|\bit\b", re.I
 )
 _NAME = re.compile(r"\b[A-Z][\w'’-]+(?: (?:of |de |van |the )?[A-Z][\w'’-]+)*")
+
+
+def checked_question(question: str) -> str:
+    if not question or not question.strip():
+        raise UsageError('The question is empty. Put one in quotes, such as "What was the rent?".')
+    if len(question) > LONGEST_QUESTION:
+        raise UsageError(f"The question is over the limit of {LONGEST_QUESTION} characters. Shorten it.")
+    return question.strip().encode(errors="replace").decode()
 
 
 def answer_type(question: str) -> AnswerType:

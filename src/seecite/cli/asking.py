@@ -2,6 +2,7 @@
 
 import tempfile
 import webbrowser
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -41,12 +42,13 @@ def ask(
     adapter: options.Adapter = None,
     profile: options.Profile = None,
     library: options.LibraryOption = None,
+    server: options.Server = None,
     json: options.Json = False,
 ) -> None:
     """Answer a question with citations, or say that the files do not hold the answer."""
     from seecite.agent.strategies import strategy_named
-    from seecite.cli.display import show_answer, show_event
-    from seecite.library import checked_question
+    from seecite.agent.wording import checked_question
+    from seecite.cli.display import show_answer
 
     # Slips that are quick to spot must not wait for indexing, or cost an answer.
     checked_question(question)
@@ -58,20 +60,26 @@ def ask(
     for output in filter(None, [csv, report, trace]):
         if not output.parent.is_dir() or output.is_dir():
             raise UsageError(f"Cannot write to {output}. Name a file in a folder that exists.")
-    opened = seecite.Library(library, model=model, base_url=base_url, adapter=adapter, profile=profile, memory=memory)
-    failed = bool(from_) and _index_first(opened, from_ or [], password or [], exclude)
-    asking: dict[str, Any] = {"image": image, "within": within or from_, "strategy": strategy}
-    asking |= {"kind": kind, "since": since, "until": until}
-    if each:
-        _ask_each(opened, question, asking, csv, json)
+    settings = {"model": model, "base_url": base_url, "adapter": adapter, "profile": profile, "memory": memory}
+    request: dict[str, Any] = {"question": question, "image": image, "within": within or from_, "strategy": strategy}
+    request |= {"kind": kind, "since": since, "until": until}
+    failed = False
+    if server:
+        if from_ or each or library or any(settings.values()):
+            raise UsageError("A server has its own library and model, and takes no --from or --each. Leave those out.")
+        answer, page = _ask_server(server, request)
     else:
-        with messages.status("Working"):
-            answer = opened.ask(question, on_event=show_event, **asking)
-        print_json(answer) if json else show_answer(answer)
-        if trace:
-            answer.trace.save(trace)
-        if report or open_:
-            _write_report(opened, answer, report, open_)
+        opened = seecite.Library(library, **settings)
+        failed = bool(from_) and _index_first(opened, from_ or [], password or [], exclude)
+        if each:
+            _ask_each(opened, request, csv, json)
+            raise typer.Exit(1 if failed else 0)
+        answer, page = _ask_here(opened, request)
+    print_json(answer) if json else show_answer(answer)
+    if trace:
+        answer.trace.save(trace)
+    if report or open_:
+        _write_report(page(), report, open_)
     raise typer.Exit(1 if failed else 0)
 
 
@@ -84,12 +92,17 @@ def search(
     until: options.Until = None,
     image: options.Photo = None,
     library: options.LibraryOption = None,
+    server: options.Server = None,
     json: options.Json = False,
 ) -> None:
     """List the best pages, pictures, passages and moments for some words, a photo or both."""
     from seecite.cli.display import show_hits
+    from seecite.cli.served import ServedLibrary
 
-    hits = seecite.Library(library).search(query, k, image, within, kind=kind, since=since, until=until)
+    if server and library:
+        raise UsageError("A server has its own library. Leave out --library or --server.")
+    opened = ServedLibrary(server) if server else seecite.Library(library)
+    hits = opened.search(query=query, k=k, image=image, within=within, kind=kind, since=since, until=until)
     print_json(hits) if json else show_hits(hits)
     if not hits:
         messages.print("Nothing was found.")
@@ -109,14 +122,35 @@ def _index_first(library: "Library", paths: list[str], passwords: list[str], exc
     return bool(report.failed)
 
 
-def _ask_each(library: "Library", question: str, asking: dict[str, Any], csv: Path | None, json: bool) -> None:
+def _ask_here(library: "Library", request: dict[str, Any]) -> tuple["Answer", Callable[[], str]]:
+    """The answer, and a way to get its report."""
+    from seecite.cli.display import show_progress
+    from seecite.report.narration import narrated
+    from seecite.report.page import report_html
+
+    with messages.status("Working"):
+        answer = library.ask(on_event=lambda event: show_progress(narrated(event)), **request)
+    return answer, lambda: report_html(library, answer)
+
+
+def _ask_server(address: str, request: dict[str, Any]) -> tuple["Answer", Callable[[], str]]:
+    from seecite.cli.display import show_progress
+    from seecite.cli.served import ServedLibrary
+
+    served = ServedLibrary(address)
+    with messages.status("Working"):
+        answer, name = served.ask(show_progress, **request)
+    return answer, lambda: served.report(name)
+
+
+def _ask_each(library: "Library", request: dict[str, Any], csv: Path | None, json: bool) -> None:
     from seecite.cli.answer_table import show_table, write_csv
 
     answers: dict[str, Answer] = {}
     try:
         with progress_bar() as update:
             for path, answer in library.ask_each(
-                question, on_progress=lambda at: update(f"Asking {Path(at.path).name}", at.done, at.total), **asking
+                on_progress=lambda at: update(f"Asking {Path(at.path).name}", at.done, at.total), **request
             ):
                 answers[path] = answer
     finally:
@@ -131,13 +165,11 @@ def _ask_each(library: "Library", question: str, asking: dict[str, Any], csv: Pa
         raise SeeciteError("No file is in scope. Widen --within, --kind, --since or --until.")
 
 
-def _write_report(library: "Library", answer: "Answer", path: Path | None, open_: bool) -> None:
-    from seecite.report.page import report_html
-
+def _write_report(page: str, path: Path | None, open_: bool) -> None:
     if path is None:
         with tempfile.NamedTemporaryFile(prefix="seecite-", suffix=".html", delete=False) as private:
             path = Path(private.name)
-    path.write_text(report_html(library, answer), "utf-8", errors="replace")
+    path.write_text(page, "utf-8", errors="replace")
     messages.print(plain(f"The report is in {path}", "dim"))
     if open_:
         webbrowser.open(path.resolve().as_uri())

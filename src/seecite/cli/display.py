@@ -3,49 +3,27 @@
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.filesize import decimal
 from rich.text import Text
 
 from seecite.agent.answer import Answer
-from seecite.agent.trace import Event, Intent, Node, Notice, Step
 from seecite.cli.terminal import messages, plain, results
 from seecite.core.items import Hit
 from seecite.core.source import Source
 from seecite.index.files import Failure
-from seecite.index.status import Status
-from seecite.index.sync import Report
-from seecite.library import Topic
+
+if TYPE_CHECKING:  # They import the store, which a command that uses a server has no need of.
+    from seecite import Report, Status, Topic
 
 _LISTED = 10
-_DOING = {
-    "bind": "Worked out what is asked",
-    "label": "Wrote a topic's title",
-    "route": "Chose where to search",
-    "caption": "Described a picture",
-    "read": "Read what was found",
-    "plan": "Chose the next step",
-    "answer": "Drafted an answer",
-    "verify": "Checked it against the sources",
-}
 
 
-def show_event(event: Event) -> None:
-    match event:
-        case Intent(referent=referent) if referent:
-            line = f"In the photo: {referent}"
-        case Node(id=number, query=query, hits=hits, units=units):
-            where = ", ".join(unit.title for unit in units if unit.title)
-            best = f"best of {len(hits)}: {hits[0].source}" if hits else "nothing"
-            line = f"Search {number}: {query or 'the photo'}{f' (in {where})' if where else ''} → {best}"
-        case Step(purpose=purpose, error=error, reply=reply):
-            line = f"  {f'Reply not usable: {error}' if error else _DOING[purpose]} ({reply.seconds:.1f} s)"
-        case Notice(text=text):
-            line = f"  {text}"
-        case _:
-            return
-    messages.print(plain(line, "dim"))
+def show_progress(line: str | None) -> None:
+    if line:
+        messages.print(plain(line, "dim"))
 
 
 def show_answer(answer: Answer) -> None:
@@ -66,7 +44,7 @@ def show_hits(hits: Sequence[Hit]) -> None:
         _indented(hit.text, 240)
 
 
-def show_report(report: Report, console: Console) -> None:
+def show_report(report: "Report", console: Console) -> None:
     counts = [f"{len(paths)} {what}" for what, paths in vars(report).items() if paths]
     console.print(f"Files: {', '.join(counts)}." if counts else "There are no files there.")
     _show_failures("Could not read", report.failed, "red", console)
@@ -75,7 +53,7 @@ def show_report(report: Report, console: Console) -> None:
         console.print(f"…and {len(report.skipped) - _LISTED} more; `seecite status` lists them all.", style="dim")
 
 
-def show_status(status: Status) -> None:
+def show_status(status: "Status") -> None:
     results.print(plain(f"{status.location} (format {status.format_version})", "bold"))
     kinds = ", ".join(f"{count} {kind}" for kind, count in status.kinds.items())
     results.print(f"Files: {status.files}{f' ({kinds})' if kinds else ''}, {decimal(status.file_bytes)}.")
@@ -92,7 +70,7 @@ def show_status(status: Status) -> None:
     _show_failures("Skipped", status.skipped, "dim", results)
 
 
-def show_topics(topics: Sequence[Topic]) -> None:
+def show_topics(topics: Sequence["Topic"]) -> None:
     for topic in topics:
         size = f"  {topic.items} items in {topic.files} file{'s' * (topic.files > 1)}"
         results.print(Text.assemble(f"{topic.id:>3}. ", plain(topic.title or "(no title yet)", "bold"), (size, "dim")))

@@ -17,6 +17,10 @@ class LibraryError(SeeciteError):
     """A library that is absent, busy or built another way."""
 
 
+class BusyError(SeeciteError):
+    """A queue that is full."""
+
+
 class UnreadableError(SeeciteError):
     """A file whose content cannot be read."""
 

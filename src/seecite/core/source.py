@@ -1,14 +1,17 @@
 """The one type for a place in a file."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+
+from seecite.core.errors import UsageError
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as fractions of the upright page."""
 
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
+_THINNEST = 0.0005
 _PAGE_WORDS = {".pptx": "slide", ".xlsx": "sheet", ".xlsm": "sheet"}
 
 
@@ -47,6 +50,13 @@ class Source:
 
     def __str__(self) -> str:
         return ", ".join(filter(None, [PurePath(self.path).name, self.position]))
+
+
+def checked_box(edges: Sequence[float]) -> Box:
+    left, top, right, bottom = edges if len(edges) == 4 else (0, 0, 0, 0)
+    if not (0 <= left <= right - _THINNEST <= 1 - _THINNEST and 0 <= top <= bottom - _THINNEST <= 1 - _THINNEST):
+        raise UsageError("A box is four numbers from 0 to 1: left, top, right and bottom.")
+    return left, top, right, bottom
 
 
 def padded(box: Box, margin: float) -> Box:

@@ -31,6 +31,10 @@ class Catalogue:
         return {row["path"]: FileRecord(**row) for row in self._files.sort_by("path").to_pylist()}
 
     @cached_property
+    def by_id(self) -> dict[str, FileRecord]:
+        return {rows.file_id(path): record for path, record in self.files.items()}
+
+    @cached_property
     def sizes(self) -> set[int]:
         return set(self._files["size"].to_pylist())
 

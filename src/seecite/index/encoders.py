@@ -1,6 +1,7 @@
 """Text and pictures to unit vectors, through sentence-transformers."""
 
 import re
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +14,9 @@ from seecite.core.items import Floats
 
 DEFAULT_TEXT_ENCODER = "intfloat/e5-small-v2"
 DEFAULT_PICTURE_ENCODER = "google/siglip2-base-patch16-224"
+_BATCH = 16
+# Tokenizers cannot be shared between threads.
+_IN_USE = threading.Lock()
 
 
 class Encoder(Protocol):
@@ -39,16 +43,21 @@ class PretrainedEncoder:
         return len(self.query("width"))
 
     def documents(self, content: Sequence[str] | Sequence[Image]) -> Floats:
-        return unit_length(
-            _load(self.name, self.device).encode_document(list(content), batch_size=16, show_progress_bar=False)
-        )
+        vectors = []
+        # Longest first, so that a batch is evenly padded; and a batch at a time, so that a search can slip in between.
+        order = sorted(range(len(content)), key=lambda at: -len(one) if isinstance(one := content[at], str) else 0)
+        for start in range(0, len(order), _BATCH):
+            batch = [content[at] for at in order[start : start + _BATCH]]
+            with _IN_USE:
+                vectors += list(_load(self.name, self.device).encode_document(batch, show_progress_bar=False))
+        return unit_length(vectors)[np.argsort(order)]
 
     def query(self, content: str | Image) -> Floats:
-        network = _load(self.name, self.device)
-        if isinstance(content, str) and _is_siglip(network):
-            content = content.lower()
-        vector: Floats = unit_length(network.encode_query([content], show_progress_bar=False))[0]
-        return vector
+        with _IN_USE:
+            network = _load(self.name, self.device)
+            if isinstance(content, str) and _is_siglip(network):
+                content = content.lower()
+            return unit_length(network.encode_query([content], show_progress_bar=False)[0])
 
 
 def unit_length(vectors: Any) -> Floats:

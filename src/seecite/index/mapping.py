@@ -59,7 +59,7 @@ def update_map(store: Store) -> None:
         current = _joined(store, old, groups, new, digests, drift) or _formed(store, digests)
         current.save(store.shelf)
     # A label that was written from removed content goes with it.
-    store.shelf.keep_only({units.FILE, *map(labels.file_for, current.units)})
+    store.shelf.delete(*store.shelf.names() - {units.FILE, *map(labels.file_for, current.units)})
 
 
 def _formed(store: Store, digests: Mapping[str, str]) -> KnowledgeMap:

@@ -68,11 +68,15 @@ def schema(text_width: int, picture_width: int) -> pa.Schema:
     )
 
 
+def file_id(path: str) -> str:
+    return hashlib.sha256(path.encode()).hexdigest()[:20]
+
+
 def rows_of(record: FileRecord, entries: Sequence[Entry]) -> Iterator[Row]:
-    file_id = hashlib.sha256(record.path.encode()).hexdigest()[:20]
-    yield {"id": file_id, "kind": "file", **asdict(record)}
+    own_id = file_id(record.path)
+    yield {"id": own_id, "kind": "file", **asdict(record)}
     for number, entry in enumerate(entries):
-        item, item_id = entry.item, f"{file_id}.{number:06}"
+        item, item_id = entry.item, f"{own_id}.{number:06}"
         shared = {"item_id": item_id, **asdict(item.source)}
         yield shared | {
             "id": item_id,

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from seecite.core.errors import MissingPathError
 from seecite.core.items import Item
 from seecite.core.source import Source, clock
 from seecite.index import units
@@ -43,6 +44,13 @@ class Scope:
     def narrowed(self, paths: Iterable[str]) -> "Scope":
         return replace(self, paths=set(filter(self._includes, paths)))
 
+    def of_unit(self, unit_id: int) -> "Scope":
+        if not (units := [unit for unit in self.map.units if unit.id == unit_id]):
+            raise MissingPathError(f"There is no topic {unit_id}. List the map to see which there are.")
+        inside = {self.catalogue.sources[item] for item in units[0].members if item in self.catalogue.sources}
+        narrowed = self.narrowed({source.path for source in inside})
+        return replace(narrowed, hides=lambda source: source not in inside or self.hides(source))
+
     def items(self, ids: Collection[str]) -> list[Item]:
         self._loaded |= self.searcher.store.items([item_id for item_id in ids if item_id not in self._loaded])
         return [item for item_id in ids if (item := self._loaded.get(item_id)) and self._admits(item)]
@@ -51,10 +59,16 @@ class Scope:
         return self.items(sorted(self.catalogue.ids[source] for source in sources))
 
     def holding(self, source: Source) -> Item | None:
-        """The page, picture or stretch of a recording that a citation points into."""
+        """The page, picture, passage or stretch of a recording that a citation points into."""
         if source.start is not None and source.end is not None:
             return self.stretch(source.path, source.start, source.end)
-        return self._first(source.path, lambda own: (own.page, own.part) == (source.page, source.part))
+
+        def holds(own: Source) -> bool:
+            if source.lines and own.lines:
+                return own.page == source.page and own.lines[0] <= source.lines[0] <= own.lines[1]
+            return (own.page, own.part) == (source.page, source.part)
+
+        return self._first(source.path, holds)
 
     def page(self, path: str, number: int) -> Item | None:
         return self._first(path, lambda source: source.page == number)

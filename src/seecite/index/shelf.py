@@ -38,12 +38,15 @@ class Shelf:
         system, root = self._place
         return sum(info.size or 0 for info in system.get_file_info(fs.FileSelector(root, recursive=True)))
 
-    def keep_only(self, names: set[str]) -> None:
+    def names(self) -> set[str]:
         system, root = self._place
-        for info in system.get_file_info(fs.FileSelector(root, allow_not_found=True)):
-            if info.base_name not in names:
-                with suppress(FileNotFoundError):
-                    system.delete_file(info.path)
+        return {info.base_name for info in system.get_file_info(fs.FileSelector(root, allow_not_found=True))}
+
+    def delete(self, *names: str) -> None:
+        system, root = self._place
+        for name in names:
+            with suppress(FileNotFoundError):
+                system.delete_file(f"{root}/{name}")
 
     @cached_property
     def _place(self) -> tuple[Any, str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from seecite.core.errors import UnreadableError, why_unreadable
 from seecite.index.files import Failure, FileRecord, is_under
 from seecite.index.ingest import Ingest
+from seecite.index.keepsakes import Keepsakes
 from seecite.index.mapping import update_map
 from seecite.index.rows import Entry
 from seecite.index.store import Store
@@ -160,6 +161,7 @@ class Sync:
 def finish_writing(store: Store) -> None:
     store.tidy()
     update_map(store)
+    Keepsakes(store).prune()
 
 
 def _age(path: Path) -> float:

@@ -68,6 +68,19 @@ class KnowledgeMap:
         scores = sum(weight * (values - values.mean()) / (values.std() + 1e-9) for weight, values in signals)
         return [self.units[at] for at in np.argsort(-np.asarray(scores), kind="stable")]
 
+    def positions(self) -> list[tuple[float, float]]:
+        """Each unit's place on a plane, from 0 to 1 each way. Units whose words are alike lie close."""
+        known = [unit.text_centre for unit in self.units if unit.text_centre is not None]
+        if len(known) < 3:
+            return [((at + 0.5) / len(self.units), 0.5) for at in range(len(self.units))]
+        middle = np.mean(known, axis=0)
+        offsets = np.array(
+            [0 * middle if unit.text_centre is None else unit.text_centre - middle for unit in self.units]
+        )
+        # Ranks along the two main axes spread the units evenly.
+        ranks = np.linalg.svd(offsets, full_matrices=False)[0][:, :2].argsort(axis=0).argsort(axis=0)
+        return [(round(x, 3), round(y, 3)) for x, y in ((ranks + 0.5) / len(self.units)).tolist()]
+
     def _by_words(self, text: str) -> NDArray[np.float64]:
         """How much likelier each word is in the unit than in the library, so a rare name points at its unit."""
         wanted = np.array(sorted(hashed_words(text)), np.uint32)

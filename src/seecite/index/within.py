@@ -51,6 +51,8 @@ def files_within(within: Within, indexed: Collection[str]) -> list[str]:
 
 
 def _named(place: str, indexed: Collection[str]) -> list[str]:
+    if place in indexed:
+        return [place]
     # As a path first: brackets are legal in file names.
     root = absolute(place)
     paths = [path for path in indexed if is_under(path, root)]

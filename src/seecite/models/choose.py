@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from functools import lru_cache
 
 from seecite.core.errors import UsageError
@@ -9,6 +10,8 @@ from seecite.core.settings import Settings
 from seecite.models.protocol import Model
 
 log = logging.getLogger(__name__)
+
+_CHOOSING = threading.Lock()
 
 LARGE = "Qwen/Qwen3-VL-4B-Instruct"
 MEDIUM = "Qwen/Qwen3-VL-2B-Instruct"
@@ -31,7 +34,8 @@ def load_model(settings: Settings) -> Model:
         from seecite.models.remote import RemoteModel
 
         return RemoteModel(settings.base_url, settings.model, settings.timeout)
-    return _local_model(settings.model, settings.adapter, settings.device)
+    with _CHOOSING:  # Two first questions at once must not load it twice.
+        return _local_model(settings.model, settings.adapter, settings.device)
 
 
 @lru_cache(maxsize=1)

@@ -3,6 +3,7 @@
 It offers candidates to a small answering model, and its agreement is the test of that model's answers.
 """
 
+import threading
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
@@ -13,6 +14,7 @@ EXTRACTOR = "deepset/roberta-base-squad2"
 _LONGEST_ANSWER_TOKENS = 30
 _LONGEST_QUESTION_CHARACTERS = 400
 _SPANS = 30
+_IN_USE = threading.Lock()
 
 Extractor = Callable[[str, str], dict[Span, float]]
 """From a question and a passage to likely answers, best first. The probability left over means "none"."""
@@ -20,6 +22,11 @@ Extractor = Callable[[str, str], dict[Span, float]]
 
 @lru_cache(maxsize=256)
 def extract(question: str, passage: str, device: str | None = None) -> dict[Span, float]:
+    with _IN_USE:
+        return _extract(question, passage, device)
+
+
+def _extract(question: str, passage: str, device: str | None) -> dict[Span, float]:
     import torch
 
     tokenizer, network = _load(device)

@@ -1,0 +1,1 @@
+"""The library for other programs and for a browser: HTTP, a chat endpoint and MCP."""

@@ -1,0 +1,82 @@
+"""The HTTP application: the API, the chat endpoint and the web app's files."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.staticfiles import StaticFiles
+from jinja2 import Template
+
+from seecite.core import errors
+from seecite.library import Library
+from seecite.report import page
+from seecite.serve.answer_routes import answer_routes
+from seecite.serve.asking import Questions
+from seecite.serve.chat_routes import chat_routes
+from seecite.serve.content_routes import content_routes
+from seecite.serve.guard import Guard, error_response
+from seecite.serve.uploads import Uploads
+
+LARGEST_REQUEST = 40_000_000
+_FOLDER = Path(__file__).parent
+_STATUSES = {
+    errors.UsageError: 400,
+    errors.MissingPathError: 404,
+    errors.UnreadableError: 409,
+    errors.LibraryError: 409,
+    errors.BusyError: 429,
+    errors.ModelError: 502,
+}
+
+
+def create_app(library: Library, uploads: Path, token: str | None = None) -> FastAPI:
+    library.create()
+    questions, arrivals = Questions(library), Uploads(library, uploads.resolve())
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        arrivals.stop()
+
+    # FastAPI's own pages for the schema load their scripts from another host.
+    app = FastAPI(
+        title="seecite",
+        version=version("seecite"),
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+        max_body_size=LARGEST_REQUEST,
+        telemetry={"auto_configure": False},
+    )
+    app.add_middleware(Guard, token=token)
+    for routes in (content_routes(library, arrivals), answer_routes(library, questions), chat_routes(questions)):
+        app.include_router(routes)
+
+    @app.exception_handler(errors.SeeciteError)
+    def explain(request: Request, error: errors.SeeciteError) -> Response:
+        return error_response(next(code for kind, code in _STATUSES.items() if isinstance(error, kind)), str(error))
+
+    @app.exception_handler(RequestValidationError)
+    def explain_request(request: Request, error: RequestValidationError) -> Response:
+        problem = error.errors()[0]
+        return error_response(422, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.")
+
+    @app.get("/health")
+    def health() -> dict[str, str]:
+        """Needs no token."""
+        return {"status": "ok"}
+
+    @app.get("/docs", include_in_schema=False)
+    def docs() -> HTMLResponse:
+        return HTMLResponse(Template((_FOLDER / "docs.html").read_text("utf-8"), autoescape=True).render(app.openapi()))
+
+    @app.get("/report.css", include_in_schema=False)
+    def report_styles() -> FileResponse:
+        return FileResponse(page.FOLDER / "report.css")
+
+    app.mount("/", StaticFiles(directory=_FOLDER / "static", html=True))
+    return app

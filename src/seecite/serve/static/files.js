@@ -1,0 +1,92 @@
+// The files: dropping them in, watching them index, choosing and removing them.
+
+import { $, call, chosen, element, empty, get, trouble } from "./common.js";
+
+const MOST_SHOWN = 300;
+let documents = [];
+let watching = false;
+
+function row(file) {
+  const onchange = ({ target }) => {
+    target.checked ? chosen.add(file.id) : chosen.delete(file.id);
+    showChoice();
+  };
+  const box = element("input", { type: "checkbox", checked: chosen.has(file.id), disabled: Boolean(file.problem), onchange });
+  const detail = file.problem
+    ? element("small", { className: "problem" }, `Failed: ${file.problem}.`)
+    : element("small", { className: "quiet" }, `${file.kind}, ${file.items} item${file.items === 1 ? "" : "s"}`);
+  const onclick = async () => {
+    if (!confirm(`Remove ${file.name} from the library? A file that was dropped here is deleted from the server.`)) return;
+    await call(`documents/${file.id}`, { method: "DELETE" });
+    await showFiles();
+  };
+  const remove = element("button", { ariaLabel: `Remove ${file.name}`, onclick }, "Remove");
+  return element("li", {}, element("label", { title: file.path }, box, ` ${file.name}`, detail), remove);
+}
+
+function showChoice() {
+  const words = chosen.size ? `In ${chosen.size} chosen file${chosen.size === 1 ? "" : "s"}` : "In all files";
+  for (const link of document.querySelectorAll(".chosen")) link.textContent = words;
+  $("#choose-none").hidden = !chosen.size;
+}
+
+function list() {
+  const wanted = $("#filter").value.toLowerCase();
+  const matching = documents.filter((file) => `${file.name} ${file.kind} ${file.problem ? "failed" : ""}`.toLowerCase().includes(wanted));
+  const rows = matching.slice(0, MOST_SHOWN).map(row);
+  if (!rows.length) rows.push(empty(documents.length ? "No file matches." : "There are no files yet.", "li"));
+  if (matching.length > MOST_SHOWN) rows.push(empty(`…and ${matching.length - MOST_SHOWN} more. Filter to find them.`, "li"));
+  $("#files").replaceChildren(...rows);
+  showChoice();
+}
+
+export async function showFiles() {
+  documents = await get("documents");
+  for (const id of chosen) if (!documents.some((file) => file.id === id)) chosen.delete(id);
+  $("#ask-empty").textContent = documents.length
+    ? "Every answer points at the place that it came from."
+    : "There are no files yet. Drop some on this page.";
+  list();
+}
+
+export async function watchIndexing() {
+  if (watching) return;
+  watching = true;
+  try {
+    for (;;) {
+      const { waiting, progress, error } = await get("indexing");
+      await showFiles();
+      $("#indexing").hidden = !waiting.length;
+      if (!waiting.length) return error && trouble(error);
+      if (progress?.total) $("#indexing progress").value = progress.done / progress.total;
+      $("#indexing span").textContent = `Indexing ${progress?.path.split(/[\\/]/).pop() || waiting[0]} (${waiting.length} in all)`;
+      await new Promise((done) => setTimeout(done, 700));
+    }
+  } finally {
+    watching = false;
+  }
+}
+
+async function upload(files) {
+  location.hash = "files";
+  const refusals = [];
+  for (const file of files) {
+    await call(`documents?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file }).catch((error) =>
+      refusals.push(error.message),
+    );
+    watchIndexing();
+  }
+  trouble(refusals.join(" "));
+}
+
+$("#filter").oninput = list;
+$("#choose-none").onclick = () => (chosen.clear(), list());
+$("#upload").onchange = async ({ target }) => {
+  await upload([...target.files]);
+  target.value = "";
+};
+document.ondragover = (event) => event.preventDefault();
+document.ondrop = (event) => {
+  event.preventDefault();
+  if (event.dataTransfer.files.length) upload([...event.dataTransfer.files]);
+};
