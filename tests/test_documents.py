@@ -127,6 +127,12 @@ def test_csv_reads_the_same_however_it_was_saved(folder, content, encoding):
     assert "Gare" in content.splitlines()[place_of("Gare", [item]).lines[0] - 1]
 
 
+@pytest.mark.parametrize("header", ["Town,Cost,Cost\n,old,new", ",Cost,Cost\nTown,old,new"])
+def test_a_header_of_two_rows_is_joined(folder, header):
+    (folder / "a.csv").write_text(f"{header}\nQuay,4,5")
+    assert items_in(folder / "a.csv")[0].text == "Town | Cost old | Cost new\nQuay | 4 | 5"
+
+
 def test_html_is_what_a_browser_shows(folder):
     picture = base64.b64encode(png("Platform nine").read()).decode()
     (folder / "a.html").write_bytes(

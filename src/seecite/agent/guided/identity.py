@@ -67,7 +67,7 @@ class PhotoReader:
             quoted(item, spans[0], item.title, chance) if spans else Evidence(item.source, item.title, None, chance)
         )
         self._inquiry.record(self._sighting, item)
-        self._inquiry.node.summary = f"The photo looks like the picture in {item.source}. Finding: {item.title}."
+        self._inquiry.node.summary = f"The photo shows {item.title}."
 
     def _asks_for_name(self) -> bool:
         """ "Which product is this?" has no more to it than a word for the kind of thing."""

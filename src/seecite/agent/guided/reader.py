@@ -87,7 +87,7 @@ class GuidedReader:
             self._worked_out = ordered
             for entry, item in zip(ordered.evidence, items, strict=True):
                 self._inquiry.record(entry, item)
-            self._inquiry.node.summary = f"{ordered.explanation}. Finding: {ordered.guess}."
+            self._inquiry.node.summary = f"{ordered.explanation}. So the answer is {ordered.guess}."
             return
         views = tuple(View(found.item, found.passages[:1], spell_tables=True) for found in chain.members)
         choices = [short_title(item.title) for item in items] if is_choice else []
@@ -173,7 +173,7 @@ class GuidedReader:
             inquiry.record(evidence.get(view) or Evidence(view.source, NO_RELEVANT_INFORMATION), view.item)
         if best and evidence and best is self._best(question):
             quotes = " ".join(" ".join(entry.quote.split()) for entry in reversed(evidence.values()) if entry.quote)
-            inquiry.node.summary = f"{quotes} Finding: {best.answer}.".strip()
+            inquiry.node.summary = f"{quotes} So the answer is {best.answer}.".strip()
         inquiry.node.summary = inquiry.node.summary or NO_RELEVANT_INFORMATION
 
     def _best(self, question: str) -> Candidate | None:
@@ -196,7 +196,7 @@ class GuidedReader:
         # The same number twice means that the model did not tell the two sides apart.
         sound = operands[0] != operands[1] and all(side.support >= THRESHOLD for side in sides)
         evidence = [entry for side in sides for entry in side.evidence.values()]
-        self._inquiry.node.summary = f"{expression} = {result}. Finding: {result}{comparison.unit}."
+        self._inquiry.node.summary = f"{expression} = {result}. So the answer is {result}{comparison.unit}."
         return Conclusion(
             result + comparison.unit, f"{expression} = {result}", evidence, None if sound else UNSUPPORTED
         )

@@ -1,7 +1,7 @@
 """Cutting a table into chunks, each of which starts with the table's title and header."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from seecite.core.passages import ITEM_WORDS, word_spans
@@ -32,6 +32,9 @@ def chunks(rows: Iterable[Row], keep_gaps: bool = False) -> Iterator[tuple[str, 
     widest = max(row.filled for row in opening)
     header = next(at for at, row in enumerate(opening) if row.filled > widest / 2)
     margin = min(next(at for at, cell in enumerate(row.cells) if cell.strip()) for row in opening)
+    if _continues_header(opening[header:], widest):
+        pairs = zip_longest(opening[header].cells, opening[header + 1].cells, fillvalue="")
+        opening[header : header + 2] = [Row(opening[header].number, [" ".join(dict.fromkeys(pair)) for pair in pairs])]
     head = [_line(row, margin) for row in opening[: header + 1]]
     room = max(ITEM_WORDS - _words(" ".join(head)), ITEM_WORDS // 2)
     lines: list[str] = []
@@ -46,6 +49,13 @@ def chunks(rows: Iterable[Row], keep_gaps: bool = False) -> Iterator[tuple[str, 
         lines += [*[""] * (gap if lines else 0), line]
         last, used = row.number, used + _words(line)
     yield "\n".join(head + lines), (first, last)
+
+
+def _continues_header(rows: Sequence[Row], widest: int) -> bool:
+    """Whether the second row has sub-headings or units: no figures, above figures, and one of the two has gaps."""
+    figures = [any(map(str.isdigit, "".join(row.cells))) for row in rows[:3]]
+    gaps = any(len({cell for cell in row.cells if cell.strip()}) < widest for row in rows[:2])
+    return figures[1:] == [False, True] and gaps
 
 
 def _line(row: Row, margin: int) -> str:
