@@ -8,7 +8,10 @@ import sys
 import time
 import urllib.request
 from contextlib import suppress
+from pathlib import Path
 
+import av
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -20,6 +23,7 @@ from seecite.models.protocol import Message, Picture, Request
 from seecite.runtime import model_folder
 from tests.conftest import EXAMPLES
 from tests.doubles import names
+from tests.files import items_in, write_video
 
 pytestmark = pytest.mark.models
 CORPUS = EXAMPLES / "corpus"
@@ -41,14 +45,14 @@ def test_the_demo_prints_what_the_readme_shows(sample):
     arguments = shlex.split((root / "scripts" / "demo").read_text().splitlines()[-1])[1:]
     command = [sys.executable, "-m", "seecite", *arguments, "--library", sample.location, "--model", SMALL]
     printed = subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout
-    assert printed.startswith("2,350 euros\n")
+    assert printed.startswith("Ferry Terminal\n")
     assert printed in (root / "README.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
     ("question", "expected", "file", "page"),
     [
-        ("Which station was the busiest?", "Ferry Terminal", "annual-report.pdf", 1),
+        ("When does the lease end?", "30 June 2028", "scanned-lease.pdf", 1),
         ("What was the repair cost in Hillside?", "12,100", "annual-report.pdf", 2),
         ("Where will the next station open?", "Lighthouse Park", "notes.md", None),
         ("How much does a day pass cost?", "6 euros", "station-sign.png", None),
@@ -96,6 +100,23 @@ def test_constrained_replies_parse(sample):
     assert re.fullmatch(
         r"<observe>.+<evidence>\n\[1\]: .+\n\[2\]: .+<think>.+<answer>.+</answer>", step.reply.text, re.S
     )
+
+
+def test_remembered_pictures_cost_the_tokens_that_they_were_allotted(sample):
+    answer = sample.ask("Which station was the busiest?", within=CORPUS / "annual-report.pdf", strategy="vimrag")
+    tiles = [visual.pixels // 512**2 for node in answer.trace.graph for visual in node.visuals]
+    assert answer.trace.steps[-1].reply.visual_tokens == 64 * sum(tiles) > 0
+
+
+def test_speech_is_found_and_timed_and_silence_stays_silent(tmp_path):
+    with av.open(Path(__file__).parent / "ferry.ogg") as file:
+        resampler = av.AudioResampler("flt", "mono", 16000)
+        speech = np.concatenate([part.to_ndarray()[0] for frame in file.decode() for part in resampler.resample(frame)])
+    hiss = np.random.default_rng(0).normal(0, 0.01, 28 * 16000)
+    sound = np.concatenate([hiss, np.zeros(40 * 16000), speech, np.zeros(16000)])
+    (item,) = items_in(write_video(tmp_path / "talk.m4a", [], sound))
+    assert "morning" in item.text
+    assert (item.source.start, item.source.end) == pytest.approx((68, 68 + len(speech) / 16000), abs=1)
 
 
 @pytest.fixture

@@ -65,7 +65,8 @@ def test_subtitles_beside_a_video_belong_to_it_and_come_back_as_webvtt(library, 
 
 
 def test_sound_is_cut_at_pauses_and_silence_is_left_out(folder):
-    tone = 0.3 * np.sin(np.arange(25 * RATE) / 5)
+    ticks = np.arange(25 * RATE)
+    tone = np.sin(ticks / 5) * (0.3 + 0.2 * np.sin(ticks / 4000))
     sound = np.concatenate([np.zeros(65 * RATE), tone[: 14 * RATE], np.zeros(RATE), tone])
     spans = [(window.start, window.end) for window in windows_in(write_video(folder / "a.m4a", [], sound))]
     assert all(end - start <= 30 for start, end in spans)

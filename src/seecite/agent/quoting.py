@@ -54,7 +54,7 @@ def sentence_around(span: Span, text: str) -> Span:
 
 def quoted(item: Item, span: Span, finding: str, support: float | None = None) -> Evidence:
     # Terms leave out the signs that belong to them, such as "$" and "%".
-    before = re.search(r"[^\w\s]*$", item.text[max(0, span.start - 3) : span.start])
+    before = re.search(r"[^\w\s]*\Z", item.text[max(0, span.start - 3) : span.start])
     after = re.match(r"[^\w\s]*", item.text[span.end : span.end + 3])
     whole = Span(span.start - len(before[0] if before else ""), span.end + len(after[0] if after else ""))
     return Evidence(item.locate(whole), finding, item[whole], support)

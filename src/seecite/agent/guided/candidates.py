@@ -129,7 +129,8 @@ def _as_printed(answer: str, item: Item) -> str:
 
 
 def _tidied(answer: str) -> str:
-    answer = " ".join(answer.split()).strip(" .,;:#")
+    # OCR often loses the space between a number and its unit.
+    answer = " ".join(re.sub(r"(?<=\d)(?=[a-z]{4,}\b)", " ", answer).split()).strip(" .,;:#")
     return answer if answer.count("(") == answer.count(")") else re.sub(r"^\(|\)$", "", answer)
 
 

@@ -12,8 +12,8 @@ THRESHOLD = 0.58
 SETTLED = 0.75
 """Support at which reading more is not worth the time."""
 
-RECOGNITION_WEIGHTS = (-12.38, 14.81, 0.16)
-RECOGNISED = 0.5
+RECOGNITION_WEIGHTS = (-11.02, 12.43, 0.22)
+RECOGNISED = 0.51
 
 _TYPICAL_LOGPROB = -2.0
 _TYPICAL_MARGIN = 4.0

@@ -13,6 +13,7 @@ from seecite.readers.media import streams
 RATE = 16_000
 _LONGEST, _SHORTEST, _SLICE = 30 * RATE, 22 * RATE, RATE // 5
 _SILENCE = 1e-3
+_STEADY, _STEADY_SLICES = 1.5, 10
 _GAP = 0.25
 
 
@@ -26,13 +27,18 @@ class Window(NamedTuple):
 
 
 def windows_in(path: Path) -> Iterator[Window]:
-    """Silence is left out, at their ends too: Whisper hears words in it, and dates speech from its beginning."""
+    """Silence and steady noise are left out: Whisper hears words in them, and dates speech from their beginning."""
     for window in _windows(path):
-        if len(
-            loud := np.flatnonzero((levels := _loudness(window.samples)) > max(_SILENCE, levels.max(initial=0) / 50))
-        ):
+        levels = _loudness(window.samples)
+        loud = np.flatnonzero(levels > max(_SILENCE, levels.max(initial=0) / 50)).tolist()
+        if loud and not _is_steady(levels[loud[0] : loud[-1] + 1]):
             first, last = max(loud[0] - 1, 0) * _SLICE, (loud[-1] + 2) * _SLICE
             yield Window(window.start + first / RATE, window.samples[first:last])
+
+
+def _is_steady(levels: Floats) -> bool:
+    """Speech rises and falls with its syllables; a hiss or a hum does not. The ends may be only partly filled."""
+    return len(levels) > _STEADY_SLICES and bool(levels[1:-1].max() < _STEADY * levels[1:-1].min())
 
 
 def _windows(path: Path) -> Iterator[Window]:

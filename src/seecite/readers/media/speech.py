@@ -1,5 +1,6 @@
 """Speech to timed text, with Whisper."""
 
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -71,7 +72,8 @@ def _cues(window: Window, tokens: list[int], first_time_token: int, tokenizer: A
             continue
         times = [min(window.start + (token - first_time_token) * _TICK, window.end) for token in run]
         looping = words == before or len(words.encode()) > _LOOPING * len(zlib.compress(words.encode()))
-        if any(map(str.isalnum, words)) and times[0] > start and not looping:
+        # "[Music]" and its like are not speech.
+        if any(map(str.isalnum, re.sub(r"\[.*?]|\(.*?\)", "", words))) and times[0] > start and not looping:
             yield Cue(start, times[0], words)
         start, before, words = times[-1], words, ""
 
