@@ -137,6 +137,7 @@ class MockServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.responses, self.bodies, self.keys, self.models = [], [], [], ["only-model"]
+        self.fetched = []
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
@@ -148,7 +149,11 @@ class MockServer(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_OPTIONS(self):
+        self.do_GET()
+
     def do_GET(self):
+        self.server.fetched.append(self.path)
         self._send(200, {"object": "list", "data": [{"id": name} for name in self.server.models]})
 
     def do_POST(self):

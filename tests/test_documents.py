@@ -5,12 +5,16 @@ import zipfile
 from datetime import datetime
 
 import docx
+import numpy as np
 import openpyxl
 import pptx
 import pytest
 from openpyxl.drawing.image import Image as SheetImage
+from PIL import Image
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
+from pptx.opc.constants import RELATIONSHIP_TYPE
+from pptx.oxml.ns import qn
 
 from seecite.agent.quoting import occurrences
 from seecite.agent.tables import spelled_out
@@ -91,6 +95,21 @@ def test_slides_have_their_notes_chart_data_groups_and_pictures(deck, monkeypatc
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 def test_libreoffice_draws_every_slide_hidden_ones_too(deck):
     assert [item.source.page for item in items_in(deck) if item.snapshot and item.source.part is None] == [1, 2, 3]
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+def test_drawing_a_deck_follows_none_of_its_links(folder, server, tmp_path):
+    Image.new("RGB", (200, 200), "red").save(tmp_path / "private.png")
+    presentation = pptx.Presentation()
+    for address in [(tmp_path / "private.png").as_uri(), f"{server.url}/a.png"]:
+        slide = presentation.slides.add_slide(presentation.slide_layouts[6])
+        (blip,) = slide.shapes.add_picture(png(""), 0, 0).element.xpath(".//a:blip")
+        blip.attrib.clear()
+        blip.set(qn("r:link"), slide.part.relate_to(address, RELATIONSHIP_TYPE.IMAGE, is_external=True))
+    presentation.save(folder / "a.pptx")
+    first, _ = (np.asarray(Image.open(io.BytesIO(item.snapshot))).astype(int) for item in items_in(folder / "a.pptx"))
+    assert (first[..., 0] - first[..., 1] > 200).mean() < 0.01
+    assert server.fetched == []
 
 
 def test_a_sheet_is_cited_by_name_and_row_with_values_as_shown(folder):
