@@ -6,7 +6,7 @@ import pytest
 from seecite import Reply
 from seecite.agent.arithmetic import CalculationError, calculate, spelled
 from seecite.agent.tables import spelled_out
-from seecite.agent.wording import NUMBER, answer_pattern, comparison_in, unmet_premises
+from seecite.agent.wording import NUMBER, answer_pattern, comparison_in, unmet_premises, without_echoed_unit
 from seecite.core.items import Span
 from seecite.models import extractor
 from tests.conftest import EXAMPLES
@@ -97,6 +97,10 @@ def test_wording_bounds_the_reply():
     assert answer_pattern("In all, how many bikes are there?") == NUMBER
     assert answer_pattern("Is the lease renewed?") == r"(Yes|No)\.?"
     assert answer_pattern("Is it red or blue?") == answer_pattern("Who signed it?") != NUMBER
+
+
+def test_a_unit_that_the_question_gave_is_not_repeated():
+    assert [without_echoed_unit(said, "How many grams?") for said in ("3.4 gram", "3.4 kg")] == ["3.4", "3.4 kg"]
 
 
 def test_premises_are_names_and_numbers_with_typos_and_page_numbers_forgiven():

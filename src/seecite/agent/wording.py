@@ -70,6 +70,13 @@ def answer_pattern(question: str) -> str:
     return {"number": NUMBER, "yes or no": _YES_OR_NO}.get(answer_type(question), ANY_LINE)
 
 
+def without_echoed_unit(answer: str, question: str) -> str:
+    """Asked how many grams, the answer is "3.4" and not "3.4 gram"."""
+    asked, given = re.search(r"\bhow many (\w+)", question, re.I), re.fullmatch(r"([-\d.,]+) (\w+)", answer)
+    same = asked and given and asked[1].lower().removesuffix("s") == given[2].lower().removesuffix("s")
+    return given[1] if given and same else answer
+
+
 def is_look_up(question: str) -> bool:
     """False where the answer has to be counted, compared, worked out or collected, which a small model seldom can."""
     return not _NEEDS_MORE_THAN_A_LOOK_UP.search(question)

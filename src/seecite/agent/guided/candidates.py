@@ -11,7 +11,7 @@ from seecite.agent.inquiry import Inquiry
 from seecite.agent.quoting import best_quote, closest_sentence, occurrences, quoted, sentence_around
 from seecite.agent.trace import Evidence
 from seecite.agent.views import View
-from seecite.agent.wording import answer_type, is_in_kind, is_look_up, unmet_premises
+from seecite.agent.wording import answer_type, is_in_kind, is_look_up, unmet_premises, without_echoed_unit
 from seecite.core.items import Item, Span
 from seecite.core.terms import is_year, numbers, stems, terms
 
@@ -76,7 +76,7 @@ def weigh(inquiry: Inquiry, question: str, answer: str, logprob: float | None, l
         answer, context = _as_printed(answer, view.item), question
     is_verdict = answer_type(question) == "yes or no"
     quote = closest_sentence(question, view.item) if is_verdict else best_quote(answer, context, view.item)
-    asked = stems(question)
+    answer, asked = without_echoed_unit(answer, question), stems(question)
     unmet = unmet_premises(question, " ".join(_context(inquiry, view.item) for view in look.views))
     signals = Signals(
         logprob=logprob,

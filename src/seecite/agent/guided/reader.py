@@ -38,7 +38,7 @@ _WORTH_SCORING = 0.02
 _WORTH_A_ZOOM = 0.25
 _SINGLES = 5
 _CHAINS = 3
-_LIKELY = 0.9
+_LIKELY = 0.97
 
 
 class GuidedReader:

@@ -64,6 +64,11 @@ function laidOut(topics, width, height) {
   return circles;
 }
 
+function wrapped(words, room) {
+  const lines = words.match(new RegExp(`\\S.{0,${room}}(?=\\s|$)|\\S+`, "g")) ?? [];
+  return lines.map((line) => (line.length > room + 1 ? `${line.slice(0, room)}…` : line));
+}
+
 const titleOf = (topic) => topic.title ?? topic.examples.map((source) => source.heading ?? nameOf(source))[0] ?? "";
 
 function choose(topic) {
@@ -90,8 +95,8 @@ export async function showMap() {
   const topics = await get("map");
   const [width, height] = [$("#bubbles").clientWidth, 460];
   const bubbles = laidOut(topics, width, height).map(({ topic, x, y, r }) => {
-    const [title, room] = [titleOf(topic), Math.floor(r / 3.6)];
-    const lines = (title.match(new RegExp(`\\S.{0,${Math.max(room - 1, 1)}}(?=\\s|$)|\\S{1,${Math.max(room, 1)}}`, "g")) ?? []).slice(0, r < 22 ? 0 : r < 34 ? 2 : 3);
+    const title = titleOf(topic);
+    const lines = wrapped(title, Math.floor(r / 3.9)).slice(0, r < 22 ? 0 : r < 34 ? 2 : 3);
     const label = lines.map((line, at) => drawing("text", { y: 14 * (at - lines.length / 2) + 11 }, line));
     const attributes = { transform: `translate(${x},${y})`, tabindex: 0, role: "button", "aria-label": title, "data-id": topic.id };
     const bubble = drawing("g", attributes, drawing("title", {}, title), drawing("circle", { r }), ...label);
