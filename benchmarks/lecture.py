@@ -87,4 +87,6 @@ print("Whisper alone, as seecite runs it:", cost_of(sys.executable, "-c", OWN_WH
 print("Whisper alone, as Transformers runs it:", cost_of(sys.executable, "-c", PLAIN_WHISPER, sound_file), flush=True)
 answer = Library(library).ask("What colour was the old lighthouse painted?")
 cited = [(citation.source.start, citation.source.end) for citation in answer.citations]
-print(f"Said at {FACT_SLIDE * SECONDS + 12} s. Answer: {answer.text!r}, cited at {cited}")
+best = answer.trace.searches[0].hits[0]
+print(f"Said at {FACT_SLIDE * SECONDS + 12} s. Best hit at {best.source.start} s: {best.text!r}")
+print(f"Answer: {answer.text!r}, cited at {cited}")

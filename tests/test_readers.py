@@ -160,7 +160,7 @@ def test_a_forms_values_stand_beside_their_labels(folder):
     canvas = Canvas(str(folder / "form.pdf"))
     for height, label in [(700, "Tenant:"), (600, "Has pets:"), (100, FILLER)]:
         canvas.drawString(72, height, label)
-    canvas.acroForm.textfield("tenant", x=150, y=690, value="Harbour Bikes")
+    canvas.acroForm.textfield(name="tenant", x=150, y=690, value="Harbour Bikes")
     canvas.acroForm.checkbox(name="pets", x=150, y=595, checked=True)
     canvas.textAnnotation("Ask about the deposit", Rect=(300, 300, 320, 320))
     canvas.save()

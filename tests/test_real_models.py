@@ -70,7 +70,7 @@ def test_it_abstains(sample):
 
 
 def test_search_by_meaning_by_looks_and_by_photo(sample):
-    assert sample.search("flat tyres were mended most")[0].source.page == 2
+    assert sample.search("flat wheels were mended most often")[0].source.page == 2
     assert names([sample.search("a drawing of a red bicycle on yellow")[0].source]) == ["station-sign.png"]
     photo = Image.open(CORPUS / "station-sign.png").crop((150, 50, 750, 400)).rotate(8)
     assert names([sample.search(image=photo)[0].source]) == ["station-sign.png"]

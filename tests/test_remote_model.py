@@ -34,7 +34,7 @@ def test_a_request_carries_its_schema_picture_and_defused_text(server):
 
 def test_nested_schemas_are_strict_too():
     note = Schema(Reading).json_schema["$defs"]["Note"]
-    assert (note["required"], note["additionalProperties"]) == (["source", "finding", "quote", "region"], False)
+    assert (note["required"], note["additionalProperties"]) == (list(note["properties"]), False)
     assert "default" not in json.dumps(note)
 
 
@@ -137,6 +137,7 @@ def test_openais_key_goes_to_no_other_server(server, monkeypatch):
 def test_fenced_chatty_and_cut_off_replies_still_give_an_answer(report, server):
     reading = json.dumps({"evidence": [{"source": 1, "finding": "120 bikes", "quote": "120 electric bikes"}]})
     server.responses = [
+        completion('{"need": "electric bikes added"}'),
         completion(reading[:40], "length"),
         completion(f"Here you are:\n```json\n{reading}\n```\nAnything else?"),
         completion("<think>Is it {12}? No.</think>" + json.dumps(draft(120))),
@@ -144,4 +145,4 @@ def test_fenced_chatty_and_cut_off_replies_still_give_an_answer(report, server):
     ]
     answer = report.ask("How many electric bikes were added?", base_url=server.url)
     assert answer.text == "120"
-    assert server.bodies[1]["max_tokens"] == 2 * server.bodies[0]["max_tokens"]
+    assert server.bodies[2]["max_tokens"] == 2 * server.bodies[1]["max_tokens"]
