@@ -33,7 +33,7 @@ def route(inquiry: Inquiry, query: Query) -> Steps[Query]:
         elif wall:
             chosen = yield from _picked(inquiry, query, shortlist[:_GUIDED_SHORTLIST])
         else:
-            # A small model chooses among titles worse than the shortlist ranks them.
+            # The shortlist is nearly always right, and asking a small model would first cost it the titles.
             chosen = shortlist[:2]
     except NoUsableReplyError as error:
         inquiry.notice(Notice("reply", f"Searching without a route: {error}."))
