@@ -69,9 +69,16 @@ def test_it_abstains(sample):
     assert not sample.ask("What is the capital of Australia?").answered
 
 
-def test_search_by_meaning_by_looks_and_by_photo(sample):
+def test_pictures_without_words_are_found_by_their_looks(library, folder):
+    colours = ["red", "green", "blue"]
+    for number, colour in enumerate(colours):
+        Image.new("RGB", (200, 200), colour).save(folder / f"{number}.png")
+    library.add(folder)
+    assert [Path(library.search(f"plain {colour}")[0].source.path).stem for colour in colours] == ["0", "1", "2"]
+
+
+def test_search_by_meaning_and_by_photo(sample):
     assert sample.search("flat wheels were mended most often")[0].source.page == 2
-    assert names([sample.search("a drawing of a red bicycle on yellow")[0].source]) == ["station-sign.png"]
     photo = Image.open(CORPUS / "station-sign.png").crop((150, 50, 750, 400)).rotate(8)
     assert names([sample.search(image=photo)[0].source]) == ["station-sign.png"]
 
