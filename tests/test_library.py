@@ -7,6 +7,7 @@ from seecite import Library, SeeciteError
 from seecite.core import settings
 from seecite.core.errors import LibraryError, MissingPathError, UsageError
 from seecite.index import store
+from seecite.index.locking import sole_writer
 from tests.doubles import HashingEncoder, names
 from tests.files import write_pdf
 
@@ -172,7 +173,7 @@ def test_an_open_library_sees_another_writers_work(report, folder):
 
 
 def test_a_second_writer_is_told(report, folder):
-    with store.sole_writer(report.location), pytest.raises(LibraryError, match="Another process"):
+    with sole_writer(report.location), pytest.raises(LibraryError, match="Another process"):
         report.add(folder)
 
 

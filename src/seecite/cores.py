@@ -7,6 +7,13 @@ from contextlib import ExitStack, contextmanager, suppress
 import psutil
 
 
+def usable_cores() -> int:
+    """A container or `held_to` may allow fewer than the machine has."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    wanted = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(allowed, int(wanted) if wanted.isdecimal() else psutil.cpu_count(logical=False) or allowed))
+
+
 @contextmanager
 def held_to(cores: int | None) -> Iterator[None]:
     """Limits this process's threads, and those of any process that it starts meanwhile."""

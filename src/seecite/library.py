@@ -1,8 +1,10 @@
 """The public face of seecite."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -23,21 +25,25 @@ from seecite.core.settings import Settings
 from seecite.core.source import Source
 from seecite.cores import held_to
 from seecite.index import encoders
-from seecite.index.files import PathLike, absolute
-from seecite.index.ingest import Ingest
+from seecite.index.files import PathLike, absolute, full_name, is_under
+from seecite.index.intake import Intake
+from seecite.index.locking import sole_writer
 from seecite.index.scope import Scope
 from seecite.index.search import Query, Searcher
 from seecite.index.status import Status
-from seecite.index.store import Store, sole_writer
+from seecite.index.store import Store
 from seecite.index.survey import Survey, record_roots, recorded_roots
 from seecite.index.sync import Progress, Report, Sync, finish_writing
 from seecite.index.within import Limits, Within, files_within
 from seecite.models.choose import load_model
 from seecite.models.protocol import Model
 from seecite.readers import picture, pixels
+from seecite.readers.buckets import is_remote
 from seecite.readers.isolation import reader_process
 from seecite.readers.media.cues import cues_in
 from seecite.readers.options import DEFAULT_SPEECH_MODEL, Options
+
+log = logging.getLogger(__name__)
 
 PHOTO_EDGE = 2048
 _UNITS_AT_ONCE = 6
@@ -69,8 +75,12 @@ class Library:
     def __init__(self, location: PathLike | None = None, **settings: Any) -> None:
         self.settings = Settings.load(library=location and os.fspath(location), **settings)
         named = self.settings.library
-        self.location = named if "://" in named else str(absolute(named))
+        self.location = named.rstrip("/") if "://" in named else str(absolute(named))
         self._opened: Store | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy in another process opens the store for itself, and does not share out its own work."""
+        return vars(self) | {"_opened": None, "settings": self.settings.model_copy(update={"ray": None})}
 
     def add(
         self,
@@ -85,30 +95,30 @@ class Library:
         """
         store, settings = Store.open(self.location), self.settings
         roots = _roots(paths, store)
-        text_encoder, picture_encoder = self._encoders(store)
         options = Options(_listed(passwords), settings.speech_model or DEFAULT_SPEECH_MODEL, settings.device)
-        with sole_writer(self.location), held_to(settings.jobs), reader_process(bool(settings.jobs)) as readers:
-            self._opened = store = store or Store.create(self.location, text_encoder, picture_encoder)
+        intake = Intake(*self._encoders(store), options, settings.read_timeout)
+        with self._writing(store) as store, held_to(settings.jobs), reader_process(bool(settings.jobs)) as readers:
             recorded = recorded_roots(self.location)
             patterns = None if exclude is None else list(filter(None, _listed(exclude)))
             wanted = recorded | {root: recorded.get(root, []) if patterns is None else patterns for root in roots}
             if wanted != recorded:
                 record_roots(self.location, wanted)
-            ingest = Ingest(store, text_encoder, picture_encoder)
-            sync = Sync(store, ingest, readers, options, settings.read_timeout, on_progress)
+            sync = Sync(store, intake, readers, on_progress, settings.ray)
             return sync.run(roots, Survey.of(roots, wanted, self.location))
 
     def create(self) -> None:
         """Make an empty library, unless there is one."""
         if Store.open(self.location) is None:
-            with sole_writer(self.location):
-                Store.create(self.location, *self._encoders(None)).prepare()
+            with self._writing(None) as store:
+                store.prepare()
 
     def watch(self, *paths: PathLike, stop: threading.Event | None = None, **options: Any) -> Iterator[Report]:
         """`add` now, and again after every change, until `stop` is set."""
         from seecite.index.watching import changes
 
-        roots = _roots(paths, Store.open(self.location))
+        if any(map(is_remote, paths)):
+            raise UsageError("A bucket cannot be watched. Index it again from time to time instead.")
+        roots = list(map(Path, _roots(paths, Store.open(self.location))))
         for _ in changes(roots, self.location, stop):
             # A drive that has been unplugged waits for its return.
             if present := [
@@ -119,11 +129,11 @@ class Library:
     def remove(self, *paths: PathLike) -> list[str]:
         """Forget files, named as for `within`, and return their paths. The files themselves are not touched."""
         removed = files_within(paths, self._store.files())
-        with sole_writer(self.location):
-            self._store.delete(removed)
-            finish_writing(self._store)
-            named, roots = [absolute(path) for path in paths], recorded_roots(self.location)
-            record_roots(self.location, {r: roots[r] for r in roots if not any(map(r.is_relative_to, named))})
+        with self._writing(self._store) as store:
+            store.delete(removed)
+            finish_writing(store)
+            named, roots = list(map(full_name, paths)), recorded_roots(self.location)
+            record_roots(self.location, {r: roots[r] for r in roots if not any(is_under(r, path) for path in named)})
         return removed
 
     def search(
@@ -144,6 +154,8 @@ class Library:
         query = checked_question(query) if image is None or (query and query.strip()) else ""
         scope = self.scope(within, Limits.of(kind, since, until))
         scope.allow_offline = True
+        if scope.to_come:
+            log.warning("%s", scope.to_come)
         return [
             found.hit
             for found in (scope if topic is None else scope.of_unit(topic)).search(Query(query, load_photo(image)), k)
@@ -272,6 +284,13 @@ class Library:
             )
         return self._opened
 
+    @contextmanager
+    def _writing(self, store: Store | None) -> Iterator[Store]:
+        with sole_writer(self.location) as still_alone:
+            self._opened = store = store or Store.create(self.location, *self._encoders(None))
+            store.before_commit = still_alone
+            yield store
+
     def _encoders(self, store: Store | None) -> tuple[encoders.Encoder, encoders.Encoder]:
         """A library goes on using the encoders that built it: vectors from two cannot be compared."""
 
@@ -293,13 +312,14 @@ class Library:
         )
 
 
-def _roots(paths: Sequence[PathLike], store: Store | None) -> list[Path]:
+def _roots(paths: Sequence[PathLike], store: Store | None) -> list[str]:
     if not paths or not all(map(os.fspath, paths)):
         raise UsageError("There is nothing to index. Name a file or a folder.")
-    roots = [absolute(path) for path in paths]
+    roots = list(map(full_name, paths))
     for path, root in zip(paths, roots, strict=True):
         # An indexed file that has been deleted is a change to take in. A missing folder may only be unmounted.
-        if not root.exists() and not (store and root.parent.is_dir() and str(root) in store.files()):
+        is_there = is_remote(root) or Path(root).exists()
+        if not is_there and not (store and Path(root).parent.is_dir() and root in store.files_under([root])):
             raise MissingPathError(f"There is no file or folder at {path}. Check the path.")
     return roots
 

@@ -99,12 +99,13 @@ class Inquiry:
         `review` may name a fault in a well-formed reply. The model gets one chance to mend that.
         """
         max_tokens = max_tokens or self.profile.reply_tokens
+        values["views"] = views
         repair: tuple[Message, ...] = ()
         usable: list[Value] = []
         failures = 0
         while failures < _ATTEMPTS:
-            asked = self._message(prompt, views=views, **values)
-            request = Request(purpose, (asked, *repair), reply_format, max_tokens, tuple(candidates))
+            asked = self._message(prompt, **values)
+            request = Request(purpose, (asked, *repair), reply_format, max_tokens, tuple(candidates), values)
             try:
                 reply = yield request
             except ContextOverflowError as overflow:

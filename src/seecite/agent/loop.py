@@ -16,7 +16,7 @@ from seecite.agent.guided.digest import DigestReader
 from seecite.agent.guided.identity import PhotoReader
 from seecite.agent.guided.reader import GuidedReader
 from seecite.agent.inquiry import Inquiry, NoUsableReplyError, Steps, Value
-from seecite.agent.memory import recall
+from seecite.agent.memory import share_out
 from seecite.agent.one_shot import OneShotReader
 from seecite.agent.planning import is_fresh
 from seecite.agent.prompting import Prompts
@@ -29,7 +29,7 @@ from seecite.core.settings import Settings
 from seecite.index.scope import Scope
 from seecite.index.search import Found
 from seecite.models import extractor
-from seecite.models.protocol import Model
+from seecite.models.protocol import Model, Replier
 
 _CLOSEST = 3
 
@@ -60,7 +60,7 @@ def investigate(inquiry: Inquiry, reader_for: Callable[[Inquiry], Reader]) -> St
     return conclusion
 
 
-def drive(steps: Steps[Value], model: Model) -> Value:
+def drive(steps: Steps[Value], model: Replier) -> Value:
     """Run some steps to their end with a model."""
     try:
         request = next(steps)
@@ -141,7 +141,7 @@ def _at_limit(inquiry: Inquiry) -> bool:
 def _close(inquiry: Inquiry, conclusion: Conclusion) -> None:
     """Add the answer's node, under the nodes that it rests on. A withheld guess stays out of it."""
     trace = inquiry.trace
-    recall(inquiry)  # Leaves each visual with its final share.
+    share_out(inquiry)
     holding = [node.id for node in trace.searches if any(entry in conclusion.evidence for entry in node.evidence)]
     parents = list(conclusion.parents or holding or [trace.graph[-1].id])
     trace.graph.append(Node(len(trace.graph), parents, "" if conclusion.objection else conclusion.guess, "answer"))
@@ -156,6 +156,7 @@ def _answer(inquiry: Inquiry, conclusion: Conclusion, usage: Usage) -> Answer:
     text = f"{'No answer' if failed else 'Not in these files'}: {conclusion.objection}."
     if stale := inquiry.scope.stale:
         text += f" Files that have changed or gone were left out ({len(stale)}); index again to include them."
+    text = f"{text} {inquiry.scope.to_come}".rstrip()
     # The reasoning behind a withheld answer would give that answer away.
     explanation = "" if guess else conclusion.explanation
     closest = list({hit.source: hit for node in trace.graph for hit in node.hits}.values())[:_CLOSEST]

@@ -46,18 +46,21 @@ def recall(inquiry: Inquiry) -> list[Recollection]:
     if context in ("history", "note"):
         recalled = searches if context == "history" else searches[-1:]
         return [Recollection(node, inquiry.observations.get(node.id, [])) for node in recalled]
-    allot(inquiry.trace.graph, inquiry.profile.memory_pixels, None if inquiry.strategy.memory == "all" else TOP)
-    return [
-        Recollection(node, [view for visual in node.visuals if (view := _shown(inquiry, visual))]) for node in searches
-    ]
+    share_out(inquiry)
+    return [Recollection(node, [_shown(inquiry, each) for each in node.visuals if each.pixels]) for node in searches]
+
+
+def share_out(inquiry: Inquiry) -> None:
+    """Divide the pixel budget among the remembered visuals. One whose share buys no unit is hidden."""
+    graph = inquiry.trace.graph
+    allot(graph, inquiry.profile.memory_pixels, None if inquiry.strategy.memory == "all" else TOP)
+    for visual in (visual for node in graph for visual in node.visuals if visual.pixels < inquiry.grid.unit):
+        visual.pixels = 0
 
 
 def views_in(memory: Sequence[Recollection]) -> list[View]:
     return [view for recollection in memory for view in recollection.views]
 
 
-def _shown(inquiry: Inquiry, visual: Visual) -> View | None:
-    if visual.pixels < inquiry.grid.unit:
-        visual.pixels = 0
-        return None
+def _shown(inquiry: Inquiry, visual: Visual) -> View:
     return View(inquiry.items[visual.source], (), visual.pixels, visual.source.box, times=visual.times)

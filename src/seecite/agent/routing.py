@@ -11,7 +11,7 @@ from seecite.agent.views import View, moments
 from seecite.core.items import Item, Span
 from seecite.index.labels import Label
 from seecite.index.search import Query
-from seecite.index.units import Unit, is_mostly_picture
+from seecite.index.units import Unit
 from seecite.models.formats import Phrase, Schema
 
 _SHORTLIST = 6
@@ -40,7 +40,9 @@ def route(inquiry: Inquiry, query: Query) -> Steps[Query]:
         return query
     labels = inquiry.scope.labels.of(chosen)
     inquiry.node.units = [Route(unit.id, labels[unit.id].title if unit.id in labels else None) for unit in chosen]
-    return replace(query, routed=frozenset(item for unit in chosen for item in unit.members), wall=wall)
+    unit_of, wanted = inquiry.scope.map.unit_of, {unit.id for unit in chosen}
+    # An item that is too new to have a unit may belong to these.
+    return replace(query, routed=lambda item: item not in unit_of or unit_of[item] in wanted, wall=wall)
 
 
 def label(inquiry: Inquiry, units: Sequence[Unit]) -> Steps[dict[int, Label]]:
@@ -71,7 +73,7 @@ def label(inquiry: Inquiry, units: Sequence[Unit]) -> Steps[dict[int, Label]]:
 
 def _sample(inquiry: Inquiry, item: Item) -> View:
     """An item's first words, or a thumbnail if it has hardly any."""
-    pixels = max(inquiry.grid.unit, _THUMBNAIL) if is_mostly_picture(item) else 0
+    pixels = max(inquiry.grid.unit, _THUMBNAIL) if item.is_mostly_picture else 0
     title = "" if item.title in item.text else item.title
     return View(item, [Span(0, _SAMPLE_CHARACTERS)], pixels, times=moments(item.source, 1), caption=title)
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from seecite.cli import asking, evaluating, keeping, serving
+from seecite.cli import asking, evaluating, keeping, serving, training
 from seecite.cli.terminal import MessageHandler, messages, plain, results
 from seecite.core.errors import SeeciteError, UsageError
 
@@ -21,6 +21,8 @@ app.command("remove")(keeping.remove)
 app.command("map")(keeping.knowledge_map)
 app.command("transcript")(keeping.transcript)
 app.command("eval")(evaluating.evaluate)
+app.command("synthesize")(training.synthesize)
+app.command("train")(training.train)
 app.command("serve")(serving.serve)
 app.command("mcp")(serving.mcp)
 

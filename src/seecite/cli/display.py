@@ -64,6 +64,7 @@ def show_status(status: "Status") -> None:
         ("Missing", status.away, "its files are kept until it is back or removed"),
         ("Out of date", status.stale, "it has changed or gone; index again"),
         ("New", status.new, "it is not indexed yet"),
+        ("Unfinished", status.unfinished, "it is being indexed, or that run was stopped"),
         ("Empty", status.empty, "it holds no words or pictures"),
     ]:
         _show_failures(what, [Failure(path, reason) for path in paths], "yellow", results)

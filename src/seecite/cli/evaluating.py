@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import seecite
 from seecite.cli.keeping import indexing
-from seecite.cli.options import Adapter, BaseUrl, Json, ModelName, Profile
+from seecite.cli.options import Adapter, BaseUrl, Json, ModelName, Profile, Ray
 from seecite.cli.terminal import messages, print_json, progress_bar
 from seecite.core.settings import MemoryPolicy
 
@@ -38,6 +38,7 @@ def evaluate(
     base_url: BaseUrl = None,
     adapter: Adapter = None,
     profile: Profile = None,
+    ray: Ray = None,
     library: Annotated[str | None, Option(help="Where the index is kept.", show_default="OUT/library")] = None,
     json: Json = False,
 ) -> None:
@@ -47,7 +48,7 @@ def evaluate(
     from seecite.evaluation import native
     from seecite.evaluation.dataset import Dataset
     from seecite.evaluation.runner import Evaluation, conditions_for
-    from seecite.models.choose import load_model
+    from seecite.models.choose import load_judge
 
     out = out or Path("seecite-eval", dataset.resolve().stem)
     if format_:
@@ -57,13 +58,10 @@ def evaluate(
         questions = questions.sample(sample, seed) if sample else questions
     strategies = [] if search_only else strategy or ["full"]
     conditions = conditions_for(strategies, range(1, 6) if sweep else [hits], withhold, ceiling)
-    opened = seecite.Library(
-        library or out / "library", model=model, base_url=base_url, adapter=adapter, profile=profile, memory=memory
-    )
-    evaluation = Evaluation(questions, opened, out, pooled, fidelity)
-    if judge or judge_base_url:
-        judging = {"model": judge, "base_url": judge_base_url, "adapter": None}
-        evaluation.judge = load_model(opened.settings.model_copy(update=judging))
+    answering = {"model": model, "base_url": base_url, "adapter": adapter, "profile": profile, "memory": memory}
+    opened = seecite.Library(library or out / "library", ray=ray, **answering)
+    marker = load_judge(opened.settings, judge, judge_base_url)
+    evaluation = Evaluation(questions, opened, out, pooled, fidelity, judge=marker)
     with indexing() as on_progress:
         report = evaluation.index(on_progress)
     show_report(report, messages)

@@ -10,26 +10,29 @@ import typer
 from typer import Argument, Option
 
 import seecite
-from seecite.cli.options import Adapter, BaseUrl, Exclude, Jobs, Json, LibraryOption, ModelName, Passwords, Profile
+from seecite.cli.options import Adapter, BaseUrl, Exclude, Jobs, Json, LibraryOption, ModelName, Passwords, Profile, Ray
 from seecite.cli.terminal import messages, print_json, progress_bar, results
 
 if TYPE_CHECKING:
     from seecite.index.sync import Progress
 
+_DOING = {"words": "Reading the words of", "vectors": "Encoding the words of", "pictures": "Indexing"}
+
 
 def index(
-    paths: Annotated[list[str], Argument(help="Files and folders.")],
+    paths: Annotated[list[str], Argument(help="Files and folders, on disk or at s3:// addresses.")],
     exclude: Exclude = None,
     password: Passwords = None,
     watch: Annotated[bool, Option("--watch", help="Stay, and take in each change until Ctrl-C.")] = False,
     jobs: Jobs = None,
+    ray: Ray = None,
     library: LibraryOption = None,
     json: Json = False,
 ) -> None:
     """Bring the library in step with some files and folders."""
     from seecite.cli.display import show_report
 
-    opened = seecite.Library(library, jobs=jobs)
+    opened = seecite.Library(library, jobs=jobs, ray=ray)
     with indexing() as on_progress:
         if watch:
             for report in opened.watch(*paths, passwords=password or (), exclude=exclude, on_progress=on_progress):
@@ -87,7 +90,7 @@ def transcript(
 def indexing() -> Iterator[Callable[["Progress"], None]]:
     try:
         with progress_bar() as update:
-            yield lambda progress: update(f"Indexing {Path(progress.path).name}", progress.done, progress.total)
+            yield lambda at: update(f"{_DOING[at.stage]} {Path(at.path).name}", at.done, at.total)
     except KeyboardInterrupt:
         messages.print("Stopped. The finished files are kept; index again to go on.")
         raise typer.Exit(130) from None

@@ -37,6 +37,7 @@ Exclude = Annotated[
     Option("--exclude", help="A name or glob to leave out. Repeatable, and remembered; '' clears the list."),
 ]
 Jobs = Annotated[int | None, Option("--jobs", min=1, help="Use at most this many cores.")]
+Ray = Annotated[str | None, Option("--ray", metavar="ADDRESS", help="Share the work on this Ray cluster.")]
 Server = Annotated[
     str | None,
     Option("--server", envvar="SEECITE_SERVER", help="Use the library and models of a running `seecite serve`."),

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seecite.core.source import Source
+from seecite.core.terms import content_words
 
 Floats = NDArray[np.float32]
+_FEW_WORDS = 8
 
 
 class Span(NamedTuple):
@@ -41,6 +43,10 @@ class Item:
     @property
     def visual(self) -> bool:
         return self.word_boxes is not None
+
+    @property
+    def is_mostly_picture(self) -> bool:
+        return self.visual and len(content_words(self.text[:400])) < _FEW_WORDS
 
     def __getitem__(self, span: Span) -> str:
         return self.text[span.start : span.end]

@@ -41,6 +41,7 @@ class Settings(BaseSettings):
     speech_model: str | None = None
     read_timeout: float = Field(default=180, gt=0)
     jobs: int | None = Field(default=None, gt=0)
+    ray: str | None = None
 
     @classmethod
     def settings_customise_sources(

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -25,6 +26,8 @@ class Place(BaseModel):
     page: int | None = None
     start: float | None = None
     end: float | None = None
+    quote: str | None = None
+    """The supporting words, if they are known. Training rewards evidence that matches them."""
 
 
 class Question(BaseModel):
@@ -79,13 +82,20 @@ class Dataset:
         shuffled = random.Random(seed).sample(self.questions, len(self.questions))
         return replace(self, questions=shuffled[:size])
 
-    @property
+    @cached_property
     def corpus(self) -> Path:
         return (self.corpus_folder or self.folder / "corpus").resolve()
 
     def holds(self, place: Place, source: Source) -> bool:
+        return self._on_page(place, source) and _in_time(place, source)
+
+    def touches(self, place: Place, source: Source) -> bool:
+        """Whether any of the evidence shows in a source."""
+        return self._on_page(place, source) and (place.start is None or span_iou(place, source) > 0)
+
+    def _on_page(self, place: Place, source: Source) -> bool:
         same_file = self.identity(source.path) == self.identity(str(self.corpus / place.file))
-        return same_file and place.page in (None, source.page or 1) and _in_time(place, source)
+        return same_file and place.page in (None, source.page or 1)
 
     def official_scores(self, question: Question, answer: str, cited: Sequence[Citation]) -> dict[str, float]:
         """The benchmark's own metrics. An abstention is an empty answer."""

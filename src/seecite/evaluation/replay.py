@@ -1,31 +1,27 @@
 """Reusing the reply to an identical request."""
 
-import hashlib
 from pathlib import Path
 
 from seecite.evaluation.journal import Journal, key_of
-from seecite.models.protocol import Model, Picture, Reply, Request
+from seecite.models.protocol import Model, Reply, Request
 
 
 class ReplayingModel:
     """Wraps a model. `seconds_saved` lets a replayed answer be charged the time that it first took."""
 
-    def __init__(self, model: Model, path: Path, identity: str = "") -> None:
+    def __init__(self, model: Model, path: Path | None, identity: str = "") -> None:
         self.name, self.profile, self.grid = model.name, model.profile, model.grid
         self.seconds_saved = 0.0
         self._model = model
         self._identity = identity
-        self._replies = Journal(path, Reply)
+        self._replies = path and Journal(path, Reply)
 
     def generate(self, request: Request) -> Reply:
-        messages = [(message.role, [_content(part) for part in message.parts]) for message in request.messages]
+        if self._replies is None:
+            return self._model.generate(request)
         constraint = request.format.json_schema or request.format.grammar
-        key = key_of(self.name, self._identity, messages, constraint, request.max_tokens, request.candidates)
+        key = key_of(self.name, self._identity, request.fingerprint, constraint, request.max_tokens, request.candidates)
         if reply := self._replies.get(key):
             self.seconds_saved += reply.seconds
             return reply
         return self._replies.put(key, self._model.generate(request))
-
-
-def _content(part: str | Picture) -> str | tuple[tuple[int, int], str]:
-    return part if isinstance(part, str) else (part.image.size, hashlib.sha256(part.image.tobytes()).hexdigest())

@@ -11,7 +11,7 @@ from seecite.agent.loop import Agent
 from seecite.agent.prompting import Prompts
 from seecite.agent.strategies import strategy_named
 from seecite.core.source import Source
-from seecite.evaluation.dataset import Dataset, Place, Question, span_iou
+from seecite.evaluation.dataset import Dataset, Question
 from seecite.evaluation.journal import Journal, key_of
 from seecite.evaluation.judge import is_consistent, is_correct, is_reproduced
 from seecite.evaluation.replay import ReplayingModel
@@ -23,6 +23,7 @@ from seecite.index.search import Query
 from seecite.index.sync import Progress, Report
 from seecite.library import Library, load_photo
 from seecite.models.protocol import Model
+from seecite.spread import spread
 
 _DECISIVE = {"profile", "constrain", "memory", "searches"}
 
@@ -63,6 +64,8 @@ class Evaluation:
     fidelity: bool = False
     model: Model | None = None
     judge: Model | None = None
+    is_worker: bool = False
+    """A worker on a cluster keeps nothing: it hands its outcomes back."""
 
     def index(self, on_progress: Callable[[Progress], None] = lambda progress: None) -> Report:
         """Index the corpus, or just the files that these questions are asked within."""
@@ -80,9 +83,13 @@ class Evaluation:
         for condition in conditions:
             questions = list(self._questions(condition))
             outcomes: list[Outcome] = []
-            for question in questions:
+            keys = [self._key(condition, question) for question in questions]
+            waiting = [(condition, q) for key, q in zip(keys, questions, strict=True) if not self._results.get(key)]
+            ray = self.library.settings.ray
+            fresh = spread(replace(self, judge=None, is_worker=True).outcome if ray else self.outcome, waiting, ray)
+            for key in keys:
                 on_result(condition, len(outcomes), len(questions))
-                outcomes.append(self._stored_outcome(condition, question))
+                outcomes.append(self._results.get(key) or self._results.put(key, next(fresh)))
             if condition.strategy is None:
                 scores = [search_scores(self.dataset, *pair) for pair in zip(questions, outcomes, strict=True)]
             else:
@@ -92,7 +99,7 @@ class Evaluation:
 
     def scope(self, question: Question, condition: Condition) -> Scope:
         def is_evidence(source: Source) -> bool:
-            return any(self._touches(place, source) for place in question.evidence)
+            return any(self.dataset.touches(place, source) for place in question.evidence)
 
         within = None if self.pooled else question.document
         scope = self.library.scope(self.dataset.corpus / within if within else self._whole_corpus)
@@ -103,19 +110,14 @@ class Evaluation:
             scope.hides = lambda source: not is_evidence(source)
         return scope
 
-    def _touches(self, place: Place, source: Source) -> bool:
-        untimed = place.model_copy(update={"start": None, "end": None})
-        return self.dataset.holds(untimed, source) and (place == untimed or span_iou(place, source) > 0)
-
     def _questions(self, condition: Condition) -> Iterator[Question]:
         for question in self.dataset.questions:
             if question.evidence or not (condition.withhold or condition.ceiling):
                 yield question.model_copy(update={"answers": []}) if condition.withhold else question
 
-    def _stored_outcome(self, condition: Condition, question: Question) -> Outcome:
-        model = [self._answerer.name, self._model_identity] if condition.strategy else None
-        key = key_of(self._setup, model, str(condition), question)
-        return self._results.get(key) or self._results.put(key, self._outcome(condition, question))
+    def _key(self, condition: Condition, question: Question) -> str:
+        model = [self._model_name, self._model_identity] if condition.strategy else None
+        return key_of(self._setup, model, str(condition), question)
 
     def _scores(self, question: Question, outcome: Outcome, every: Sequence[Outcome]) -> Scores:
         prompts, marker, answer = Prompts(self.library.settings.prompts), self._marker, outcome.guess
@@ -131,7 +133,8 @@ class Evaluation:
                 scores["fidelity_shuffled"] = is_reproduced(self._answerer, prompts, question, other.steps, answer)
         return scores
 
-    def _outcome(self, condition: Condition, question: Question) -> Outcome:
+    def outcome(self, job: tuple[Condition, Question]) -> Outcome:
+        condition, question = job
         scope = self.scope(question, condition)
         photo = load_photo(question.image and self.dataset.folder / question.image)
         if condition.strategy is None:
@@ -156,7 +159,15 @@ class Evaluation:
 
     @cached_property
     def _answerer(self) -> ReplayingModel:
-        return ReplayingModel(self.library.model(self.model), self.folder / "replies.jsonl", self._model_identity)
+        replies = None if self.is_worker else self.folder / "replies.jsonl"
+        return ReplayingModel(self.library.model(self.model), replies, self._model_identity)
+
+    @cached_property
+    def _model_name(self) -> str:
+        """Without loading a model that is named, which on a cluster only the workers need."""
+        settings = self.library.settings
+        is_named = self.model is None and settings.model
+        return "+".join(filter(None, [settings.model, settings.adapter])) if is_named else self._answerer.name
 
     @cached_property
     def _marker(self) -> Model | None:

@@ -82,7 +82,7 @@ def answer_scores(
 ) -> dict[str, float]:
     """A name ending in `_before` scores the best guess, as if the agent never abstained."""
     assert outcome.usage
-    quality = _quality(question, outcome.guess, judged) if question.answers else {}
+    quality = quality_of(question, outcome.guess, judged) if question.answers else {}
     scores = {f"{name}_before": value for name, value in quality.items()}
     scores |= {name: value * outcome.answered for name, value in quality.items()}
     right = quality.get("right", 0.0)
@@ -105,7 +105,7 @@ def answer_scores(
     return scores | outcome.process | vars(outcome.usage)
 
 
-def _quality(question: Question, guess: str, judged: bool | None) -> dict[str, float]:
+def quality_of(question: Question, guess: str, judged: bool | None = None) -> dict[str, float]:
     """Each metric against the best reference. What is `right` is up to the judge, the set's rules or exact match."""
     quality = {
         name: max(metric(guess, wanted) for wanted in question.answers) for name, metric in ANSWER_METRICS.items()

@@ -1,13 +1,15 @@
 """Which items a library holds and how they refer to each other, without their content."""
 
 import os
+import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from seecite.core.source import Source
 from seecite.core.terms import TERM, term, terms
@@ -19,34 +21,49 @@ _NAMESAKES = 4
 """A title that more items share, such as "Introduction", names none of them."""
 
 
-class Catalogue:
-    """Each view of it is worked out when first needed."""
+@dataclass(frozen=True)
+class Selection:
+    """Some of the files, as a filter: those named, or all but those, whichever is the shorter list."""
 
-    def __init__(self, table: pa.Table) -> None:
-        self._files = table.filter(pc.field("kind") == "file").select(rows.FILE_COLUMNS)
-        self._items = table.filter(pc.field("kind") == "item").sort_by("id")
+    paths: Collection[str] | None = None
+    inverted: bool = False
+    share: float = 1.0
+    """Of all the items."""
+    has_text_vectors: bool = False
+    has_pictures: bool = False
+
+
+def short_title(title: str) -> str:
+    """Titles such as "Lush (company)" and "Boston, Lincolnshire" are mentioned by their first part."""
+    return re.sub(r"\(.*\)$|,.*", "", title).strip()
+
+
+class Catalogue:
+    """Each view of it is worked out when first needed, so opening a large library reads only its files' records."""
+
+    def __init__(self, files: pa.Table, scan: Callable[[str, list[str]], pa.Table]) -> None:
+        self.files = rows.records_in(files)
+        self._scan = scan
+
+    def selection(self, paths: Collection[str] | None) -> Selection:
+        return self._everything if paths is None else self._selected(paths)
 
     @cached_property
-    def files(self) -> dict[str, FileRecord]:
-        return {row["path"]: FileRecord(**row) for row in self._files.sort_by("path").to_pylist()}
+    def unfinished(self) -> list[FileRecord]:
+        return [record for record in self.files.values() if record.pending]
 
     @cached_property
     def by_id(self) -> dict[str, FileRecord]:
         return {rows.file_id(path): record for path, record in self.files.items()}
 
     @cached_property
-    def sizes(self) -> set[int]:
-        return set(self._files["size"].to_pylist())
-
-    @cached_property
-    def by_content(self) -> dict[tuple[str, str], str]:
-        """A file's path, by its digest and its suffix."""
-        return {(record.digest, PurePath(path).suffix.lower()): path for path, record in self.files.items()}
-
-    @cached_property
     def sources(self) -> dict[str, Source]:
         """By item id. A file's items are in their order."""
         return {row["id"]: rows.source_in(row) for row in self._items.select(["id", *rows.SOURCE_COLUMNS]).to_pylist()}
+
+    @cached_property
+    def item_ids(self) -> list[str]:
+        return list(self._items["id"].to_pylist())
 
     @cached_property
     def ids(self) -> dict[Source, str]:
@@ -60,13 +77,9 @@ class Catalogue:
         return dict(grouped)
 
     @cached_property
-    def files_with_pixels(self) -> set[str]:
-        return set(self._items.filter(pc.field("visual"))["path"].unique().to_pylist())
-
-    @cached_property
     def pictures(self) -> dict[str, list[str]]:
         """For each text that embeds pictures, those of them that are indexed. No other file is ever opened."""
-        embedding = self._items.filter(pc.list_value_length(pc.field("embeds")) > 0).select(["id", "path", "embeds"])
+        embedding = self._scan("kind = 'item' AND array_length(embeds) > 0", ["id", "path", "embeds"]).sort_by("id")
         found = {row["id"]: self._embedded(row["path"], row["embeds"]) for row in embedding.to_pylist()}
         return {item_id: pictures for item_id, pictures in found.items() if pictures}
 
@@ -99,15 +112,42 @@ class Catalogue:
         titles = defaultdict(list)
         for (path, heading), item_id in firsts.items():
             if item_id not in self.owners:
-                # "Lush (company)" and "Boston, Lincolnshire" are mentioned by their first part.
-                titles[tuple(terms(re.sub(r"\(.*\)$|,.*", "", heading or PurePath(path).stem)))].append(item_id)
+                titles[tuple(terms(short_title(heading or PurePath(path).stem)))].append(item_id)
         return {title: ids for title, ids in titles.items() if len(ids) <= _NAMESAKES}
+
+    @cached_property
+    def _items(self) -> pa.Table:
+        return self._scan("kind = 'item'", ["id", *rows.SOURCE_COLUMNS]).sort_by("id")
+
+    @cached_property
+    def _everything(self) -> Selection:
+        return replace(self._selected(self.files), paths=None, inverted=False)
+
+    @cached_property
+    def _item_count(self) -> int:
+        return sum(record.items for record in self.files.values())
+
+    def _selected(self, paths: Collection[str]) -> Selection:
+        records = [self.files[path] for path in paths if path in self.files]
+        inverted = 2 * len(records) > len(self.files)
+        return Selection(
+            self.files.keys() - paths if inverted else paths,
+            inverted,
+            sum(record.items for record in records) / max(self._item_count, 1),
+            any(record.items and record.pending != "vectors" for record in records),
+            any(record.pictures for record in records),
+        )
 
     def _embedded(self, path: str, references: list[str]) -> list[str]:
         found = []
         for reference in references:
             if reference.startswith("#"):
-                found += [own for own in self.by_file[path] if self.sources[own].part == int(reference[1:])]
-            elif (target := os.path.normpath(PurePath(path).parent / reference)) in self.files_with_pixels:
-                found += self.by_file[target][:1]
+                found += [own for own in self.by_file.get(path, []) if self.sources[own].part == int(reference[1:])]
+            elif (target := self.files.get(_beside(path, reference))) and target.pictures:
+                found.append(rows.item_id(target.path, 0))
         return list(dict.fromkeys(found))
+
+
+def _beside(path: str, reference: str) -> str:
+    scheme, joint, rest = path.rpartition("://")
+    return scheme + joint + (posixpath if joint else os.path).normpath(PurePath(rest).parent / reference)

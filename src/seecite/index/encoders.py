@@ -1,19 +1,20 @@
-"""Text and pictures to unit vectors, through sentence-transformers."""
+"""Text and pictures to unit vectors. Any model loads through sentence-transformers; the defaults have quick paths."""
 
 import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 from PIL.Image import Image
 
 from seecite.core.items import Floats
+from seecite.index import quick
 
-DEFAULT_TEXT_ENCODER = "intfloat/e5-small-v2"
-DEFAULT_PICTURE_ENCODER = "google/siglip2-base-patch16-224"
+DEFAULT_TEXT_ENCODER = quick.E5
+DEFAULT_PICTURE_ENCODER = quick.SIGLIP
 _BATCH = 16
 # Tokenizers cannot be shared between threads.
 _IN_USE = threading.Lock()
@@ -40,9 +41,13 @@ class PretrainedEncoder:
 
     @property
     def width(self) -> int:
-        return len(self.query("width"))
+        return quick.WIDTHS.get(self.name) or len(self.query("width"))
 
     def documents(self, content: Sequence[str] | Sequence[Image]) -> Floats:
+        if self.name == quick.SIGLIP and not isinstance(content[0], str):
+            return unit_length(quick.encode_pictures(cast(Sequence[Image], content), self.device))
+        if self.name in quick.WIDTHS and not _has_accelerator(self.device):
+            return unit_length(quick.encode_texts(self.name, cast(Sequence[str], content), "passage"))
         vectors = []
         # Longest first, so that a batch is evenly padded; and a batch at a time, so that a search can slip in between.
         order = sorted(range(len(content)), key=lambda at: -len(one) if isinstance(one := content[at], str) else 0)
@@ -53,6 +58,10 @@ class PretrainedEncoder:
         return unit_length(vectors)[np.argsort(order)]
 
     def query(self, content: str | Image) -> Floats:
+        if self.name in quick.WIDTHS and isinstance(content, str):
+            return unit_length(quick.encode_texts(self.name, [content], "query")[0])
+        if self.name == quick.SIGLIP and not isinstance(content, str):
+            return unit_length(self.documents([content])[0])
         with _IN_USE:
             network = _load(self.name, self.device)
             if isinstance(content, str) and _is_siglip(network):
@@ -63,6 +72,15 @@ class PretrainedEncoder:
 def unit_length(vectors: Any) -> Floats:
     vectors = np.asarray(vectors, dtype=np.float32)
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
+
+
+@cache
+def _has_accelerator(device: str | None) -> bool:
+    if device == "cpu":
+        return False
+    from seecite.runtime import best_device
+
+    return best_device(device).type != "cpu"
 
 
 def _is_siglip(network: Any) -> bool:

@@ -4,10 +4,14 @@ import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+from seecite.readers import buckets
 from seecite.readers.kinds import subtitles_beside
 
 PathLike = str | os.PathLike[str]
+Stage = Literal["words", "vectors", "pictures"]
+"""The order in which a large run fills a library: text layers, then their vectors, then OCR, speech and pictures."""
 
 
 @dataclass(frozen=True)
@@ -27,22 +31,32 @@ class FileRecord:
     saved: float = 0.0
     """The time that a file manager shows."""
     items: int = 0
+    pictures: int = 0
+    """How many of the items have a picture vector."""
     problem: str | None = None
+    pending: Stage | None = None
+    """The first stage that it has yet to go through."""
 
     @classmethod
-    def of(cls, path: Path) -> "FileRecord":
-        stamp, saved, digest = _stamp(path), path.stat().st_mtime, hashlib.sha256()
-        for part in [path, *subtitles_beside(path)]:
+    def of(cls, path: str) -> "FileRecord":
+        digest = hashlib.sha256()
+        if buckets.is_remote(path):
+            size, saved, tag = buckets.facts(path)
+            return cls(path, size, 0, hashlib.sha256(f"{size} {tag}".encode()).hexdigest(), saved)
+        stamp, saved = _stamp(Path(path)), Path(path).stat().st_mtime
+        for part in [Path(path), *subtitles_beside(Path(path))]:
             with part.open("rb") as file:
                 hashlib.file_digest(file, lambda: digest)
-        return cls(str(path), *stamp, digest.hexdigest(), saved)
+        return cls(path, *stamp, digest.hexdigest(), saved)
 
-    def is_untouched(self) -> bool:
-        return _stamp(Path(self.path)) == (self.size, self.modified)
+    def now(self) -> "FileRecord":
+        """The file as it is. It is read only if it has been touched."""
+        is_untouched = not buckets.is_remote(self.path) and _stamp(Path(self.path)) == (self.size, self.modified)
+        return self if is_untouched else self.of(self.path)
 
     def is_current(self) -> bool:
         try:
-            return self.is_untouched() or self.of(Path(self.path)).digest == self.digest
+            return self.now().digest == self.digest
         except OSError:
             return False
 
@@ -57,5 +71,11 @@ def absolute(path: PathLike) -> Path:
     return Path(path).expanduser().resolve()
 
 
-def is_under(path: str, root: Path) -> bool:
-    return path == str(root) or path.startswith(str(root).rstrip(os.sep) + os.sep)
+def full_name(path: PathLike) -> str:
+    """What the library calls a file or folder: its absolute path, or its address in a bucket."""
+    return os.fspath(path).rstrip("/") if buckets.is_remote(path) else str(absolute(path))
+
+
+def is_under(path: str, root: PathLike) -> bool:
+    separator = "/" if buckets.is_remote(root) else os.sep
+    return path == str(root) or path.startswith(str(root).rstrip(separator) + separator)

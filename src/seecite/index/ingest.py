@@ -1,7 +1,7 @@
-"""Encoding items in batches, and committing whole files as they finish."""
+"""Encoding items in batches, and handing on whole files as they finish."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from PIL.Image import Image
@@ -10,38 +10,51 @@ from seecite.core.items import Floats, Item, Span
 from seecite.core.passages import ITEM_WORDS, passages
 from seecite.index.encoders import Encoder
 from seecite.index.files import FileRecord
-from seecite.index.rows import Entry
-from seecite.index.store import Store
+from seecite.index.rows import Content, Entry
 
 _PICTURE_BATCH = 8
 _PASSAGE_BATCH = 192
 _COMMIT_SECONDS = 15
+_COMMIT_ITEMS = 4000
+
+
+def entry_for(item: Item) -> Entry:
+    """With its passages, and no vectors yet."""
+    # An item of flowing text was cut to be one passage already, with room for a table's header.
+    return Entry(item, passages(item.text) if item.visual else passages(item.text, 3 * ITEM_WORDS // 2))
 
 
 class Ingest:
     """Batches run across files, so a folder of small files is as quick as one large file."""
 
-    def __init__(self, store: Store, text_encoder: Encoder, picture_encoder: Encoder) -> None:
-        self._store = store
+    def __init__(self, keep: Callable[[list[Content]], None], text_encoder: Encoder, picture_encoder: Encoder) -> None:
+        self._keep = keep
         self._text_encoder = text_encoder
         self._picture_encoder = picture_encoder
         self._texts: list[Entry] = []
+        self._passages = 0
+        self._known: dict[str, Floats] = {}
         self._pictures: list[tuple[list[Entry], Image]] = []
-        self._finished: list[tuple[FileRecord, Sequence[Entry]]] = []
+        self._finished: list[Content] = []
+        self._items = 0
         self._committed_at = time.monotonic()
 
-    def encode(self, item: Item, picture: Image | None) -> Entry:
-        """An entry whose vectors are filled in by the time that its file is committed."""
-        # An item of flowing text was cut to be one passage already, with room for a table's header.
-        entry = Entry(item, passages(item.text) if item.visual else passages(item.text, 3 * ITEM_WORDS // 2))
+    def reuse(self, earlier: Iterable[Entry]) -> None:
+        """Passages that are the same as in these entries are not encoded again."""
+        for entry in earlier:
+            self._known.update(zip(_texts_of(entry), entry.text_vectors, strict=False))
+
+    def encode(self, entry: Entry, picture: Image | None = None) -> Entry:
+        """The entry's vectors are filled in by the time that its file is committed."""
         self._texts.append(entry)
+        self._passages += max(1, len(entry.passages))
         if picture is not None and self._pictures and self._pictures[-1][1] == picture:
             self._pictures[-1][0].append(entry)  # One shot may have many stretches of speech.
         elif picture is not None:
             if len(self._pictures) >= _PICTURE_BATCH:
                 self._encode_pictures()
             self._pictures.append(([entry], picture))
-        if len(self._texts) >= _PASSAGE_BATCH or sum(len(each.passages) for each in self._texts) >= _PASSAGE_BATCH:
+        if self._passages >= _PASSAGE_BATCH:
             self._encode_texts()
         return entry
 
@@ -49,21 +62,20 @@ class Ingest:
         """An entry for the same content under another name. Only what the name went into is encoded again."""
         item = replace(entry.item, source=replace(entry.item.source, path=path))
         entry, before = replace(entry, item=item), entry.item
-        if item.title != before.title and (item.embeds or not item.visual):
-            self._texts.append(entry)
-        return entry
+        return self.encode(entry) if item.title != before.title and (item.embeds or not item.visual) else entry
 
     def finish(self, record: FileRecord, entries: Sequence[Entry]) -> None:
         self._finished.append((record, entries))
-        if time.monotonic() - self._committed_at > _COMMIT_SECONDS:
+        self._items += len(entries)
+        if self._items >= _COMMIT_ITEMS or time.monotonic() - self._committed_at > _COMMIT_SECONDS:
             self.commit()
 
     def commit(self) -> None:
         if self._finished:
             self._encode_pictures()
             self._encode_texts()
-            self._store.replace(self._finished)
-        self._finished, self._committed_at = [], time.monotonic()
+            self._keep([(_counted(record, entries), entries) for record, entries in self._finished])
+        self._finished, self._items, self._known, self._committed_at = [], 0, {}, time.monotonic()
 
     def _encode_pictures(self) -> None:
         if self._pictures:
@@ -74,13 +86,22 @@ class Ingest:
         self._pictures = []
 
     def _encode_texts(self) -> None:
-        texts = [_in_context(entry.item, span) for entry in self._texts for span in entry.passages]
-        vectors: Iterator[Floats] = iter(self._text_encoder.documents(texts) if texts else [])
-        for entry in self._texts:
-            entry.text_vectors = [next(vectors) for _ in entry.passages]
+        wanted = [_texts_of(entry) for entry in self._texts]
+        new = list(dict.fromkeys(text for texts in wanted for text in texts if text not in self._known))
+        self._known.update(zip(new, self._text_encoder.documents(new) if new else [], strict=True))
+        for entry, texts in zip(self._texts, wanted, strict=True):
+            entry.text_vectors = [self._known[text] for text in texts]
             if entry.item.embeds:
                 entry.caption_vector = self._picture_encoder.query(entry.item.title)
-        self._texts = []
+        self._texts, self._passages = [], 0
+
+
+def _counted(record: FileRecord, entries: Sequence[Entry]) -> FileRecord:
+    return replace(record, items=len(entries), pictures=sum(entry.picture_vector is not None for entry in entries))
+
+
+def _texts_of(entry: Entry) -> list[str]:
+    return [_in_context(entry.item, span) for span in entry.passages]
 
 
 def _in_context(item: Item, span: Span) -> str:

@@ -1,10 +1,10 @@
 """Keeping the KnowledgeMap in step with the store. New items join a unit at once; only drift forms units anew."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seecite.core.items import Floats
 from seecite.index import labels, units
@@ -13,13 +13,14 @@ from seecite.index.clustering import cluster
 from seecite.index.encoders import unit_length
 from seecite.index.rows import Entry
 from seecite.index.store import Store
-from seecite.index.units import KnowledgeMap, Unit, hashed_words, is_mostly_picture
+from seecite.index.units import KnowledgeMap, Unit, hashed_words
 
 _DRIFT = 0.25
 """The share of items that may come or go before the units are formed again."""
 _LARGEST_SHARE = 0.1
 _ALWAYS_ALLOWED = 20
 _EXEMPLARS = 5
+_ITEMS_A_FETCH = 4000
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,12 @@ class _Point:
     text: Floats | None
     picture: Floats | None
     by_picture: bool
-    words: set[int]
+    words: NDArray[np.uint32]
 
     @classmethod
     def of(cls, entry: Entry) -> "_Point":
         text = unit_length(np.mean(entry.text_vectors, axis=0)) if entry.text_vectors else None
-        by_picture = entry.picture_vector is not None and (text is None or is_mostly_picture(entry.item))
+        by_picture = entry.picture_vector is not None and (text is None or entry.item.is_mostly_picture)
         return cls(text, entry.picture_vector, by_picture, hashed_words(entry.item.text))
 
     @property
@@ -46,7 +47,8 @@ class _Point:
 
 def update_map(store: Store) -> None:
     catalogue, old = store.catalogue, KnowledgeMap.load(store.shelf)
-    digests = {item: catalogue.files[path].digest[:12] for path, ids in catalogue.by_file.items() for item in ids}
+    finished = (record for record in catalogue.files.values() if not record.pending)
+    digests = {item: record.digest[:12] for record in finished for item in catalogue.by_file.get(record.path, [])}
     groups = {
         unit.id: [item for item, digest in zip(unit.members, unit.digests, strict=True) if digests.get(item) == digest]
         for unit in old.units
@@ -54,7 +56,7 @@ def update_map(store: Store) -> None:
     new = sorted(digests.keys() - {item for members in groups.values() for item in members})
     gone = sum(len(unit.members) - len(groups[unit.id]) for unit in old.units)
     current = old
-    if new or gone:
+    if new or gone or not old.units:
         drift = old.drift + len(new) + gone
         current = _joined(store, old, groups, new, digests, drift) or _formed(store, digests)
         current.save(store.shelf)
@@ -63,7 +65,7 @@ def update_map(store: Store) -> None:
 
 
 def _formed(store: Store, digests: Mapping[str, str]) -> KnowledgeMap:
-    points = {item: _Point.of(entry) for item, entry in store.entries().items()}
+    points = _points(store, sorted(digests))
     catalogue, groups = store.catalogue, []
     for by_picture in (False, True):
         ids = [
@@ -85,11 +87,10 @@ def _joined(
     drift: int,
 ) -> KnowledgeMap | None:
     """The old units with their members brought up to date. None if they no longer fit."""
-    if drift > _DRIFT * old.clustered:
+    if drift > _DRIFT * old.clustered or not old.units:
         return None
     catalogue = store.catalogue
-    for item, entry in store.entries([item for item in new if item not in catalogue.owners]).items():
-        point = _Point.of(entry)
+    for item, point in _points(store, [item for item in new if item not in catalogue.owners]).items():
         centres = {unit.id: unit.picture_centre if point.by_picture else unit.text_centre for unit in old.units}
         if not (nearness := {id_: centre @ point.vector for id_, centre in centres.items() if centre is not None}):
             return None
@@ -97,22 +98,27 @@ def _joined(
     _follow_owners(groups, [item for item in new if item in catalogue.owners], catalogue)
     if max(map(len, groups.values())) > 1.5 * _largest(len(digests)):
         return None
-    updated = []
+    updated, newcomers = [], set(new)
     for unit in filter(lambda unit: groups[unit.id], old.units):
         members = groups[unit.id]
         if members != list(unit.members) or [digests[item] for item in members] != list(unit.digests):
-            points = {item: _Point.of(entry) for item, entry in store.entries(members).items()}
-            intact = all(item in members and item not in new for item in unit.exemplars)
+            points = _points(store, members)
+            intact = all(item in points and item not in newcomers for item in unit.exemplars)
             unit = _unit(unit.id, members, points, digests, unit.exemplars if intact else ())
         updated.append(unit)
     return KnowledgeMap(updated, old.clustered, drift)
+
+
+def _points(store: Store, ids: Sequence[str]) -> dict[str, _Point]:
+    batches = (store.entries(ids[start : start + _ITEMS_A_FETCH]) for start in range(0, len(ids), _ITEMS_A_FETCH))
+    return {item: _Point.of(entry) for batch in batches for item, entry in batch.items()}
 
 
 def _follow_owners(groups: dict[int, list[str]], pictures: Sequence[str], catalogue: Catalogue) -> None:
     """An embedded picture belongs with its text."""
     group_of = {item: members for members in groups.values() for item in members}
     for picture in pictures:
-        group_of[catalogue.owners[picture][0]].append(picture)
+        group_of.get(catalogue.owners[picture][0], []).append(picture)
 
 
 def _largest(items: int) -> int:
@@ -138,7 +144,15 @@ def _unit(
         middle = picture if point.by_picture else text
         return point.by_picture == own[0].by_picture, 0.0 if middle is None else float(point.vector @ middle)
 
-    counts = sorted(Counter(word for point in own for word in point.words).items())
-    words, frequencies = np.array(counts, np.uint32).reshape(-1, 2).T
+    words, frequencies = np.unique(np.concatenate([point.words for point in own]), return_counts=True)
     exemplars = exemplars or sorted(members, key=typicality, reverse=True)[:_EXEMPLARS]
-    return Unit(id_, members, [digests[item] for item in members], exemplars, text, picture, words, frequencies)
+    return Unit(
+        id_,
+        members,
+        [digests[item] for item in members],
+        exemplars,
+        text,
+        picture,
+        words,
+        frequencies.astype(np.uint32),
+    )

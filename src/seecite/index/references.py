@@ -1,22 +1,33 @@
-"""Pages that a query names: "page 14", "the last slide", "Figure 3"."""
+"""Pages that a query names: "page 14", "the cover", "Figure 3", "Section 2.1", "the table of contents"."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from seecite.core.terms import terms
 
 _ORDINALS = {"cover": 1, "front": 1, "title": 1, "first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
+_ROMAN = "I II III IV V VI VII VIII IX X XI XII".split()  # noqa: SIM905
+_KINDS = r"fig(?=ure|\.| )|table|chart|exhibit|appendix|section|chapter|unit|part|algorithm"
 _PAGE = re.compile(r"\b(?:pages?|slides?|pp?\.)\s*(\d{1,4}|[a-z]+\b)(?:\s*(-|–|to|and)\s*(\d{1,4}))?", re.I)
-_ORDINAL_PAGE = re.compile(rf"\b({'|'.join(_ORDINALS)}|last|final)\s+(?:page|slide)\b", re.I)
-_LABEL = re.compile(
-    r"\b(fig(?=ure|\.| )|table|chart|exhibit|appendix)(?:ure|\.)?\s*(\d+(?:[.-]\d+)*|(?<=\s)(?-i:[A-Z]))\b", re.I
+_ORDINAL_PAGE = re.compile(rf"\b({'|'.join(_ORDINALS)}|last|final)\s+(?:page|slide)\b|\bon the (cover)\b(?! of)", re.I)
+_LABEL = re.compile(rf"\b({_KINDS})(?:ure|\.)?\s*(\d+(?:[.-]\d+)*|(?<=\s)(?-i:[IVX]+|[A-Z]))\b", re.I)
+_ORDINAL_LABEL = re.compile(r"\b(first|second|third|fourth|fifth) (fig(?=ure)|table|chart|chapter)", re.I)
+_CONTENTS = re.compile(r"\btable of contents?\b", re.I)
+_CONTENTS_HEADING = re.compile(r"^(table of )?contents?$", re.I | re.M)
+_OF_THE_WHOLE = re.compile(
+    r"\b((title|authors?|presenter|date|publisher) of|who (wrote|published|presented)) (this|the) "
+    r"(document|paper|report|slides?|deck|presentation|book)\b",
+    re.I,
 )
 _LONGEST_RANGE = 10
+_LISTED = 0.3
+"""How surely a page is meant where the label stands among many others, as in a table of contents."""
 
 
 def names_a_page(query: str) -> bool:
-    return bool(_numbered(query) or _ORDINAL_PAGE.search(query) or _LABEL.search(query))
+    others = (_ORDINAL_PAGE, _LABEL, _ORDINAL_LABEL, _CONTENTS, _OF_THE_WHOLE)
+    return bool(_numbered(query) or any(reference.search(query) for reference in others))
 
 
 def references_in(query: str) -> list[str]:
@@ -32,18 +43,11 @@ def without_references(query: str) -> str:
 
 def named_pages(query: str, texts: Mapping[int, str]) -> dict[int, float]:
     """The pages of one document that the query points at, each with how surely, from 0 to 1."""
-    offset = printed_offset(texts)
     named: dict[int, float] = {}
-    for number in _numbered(query):
-        # Readers mostly mean the printed number, where it differs from the viewer's.
-        named[number] = max(named.get(number, 0.0), 0.7)
-        named[number + offset] = 1.0
-    for word in _ORDINAL_PAGE.findall(query):
-        named[_ORDINALS.get(word.lower(), max(texts, default=0))] = 1.0
-    for kind, number in _LABEL.findall(query):
-        caption = re.compile(rf"^{kind}(?:ure|\.)?\s*{re.escape(number)}(?![.-]?\w)(?!,| (?-i:[a-z]))", re.I | re.M)
-        named |= {page: 1.0 for page, text in texts.items() if caption.search(text)}
-    return {page: certainty for page, certainty in named.items() if page in texts}
+    for page, certainty in _pointers(query, texts):
+        if page in texts:
+            named[page] = max(certainty, named.get(page, 0.0))
+    return named
 
 
 def printed_offset(texts: Mapping[int, str]) -> int:
@@ -55,6 +59,35 @@ def printed_offset(texts: Mapping[int, str]) -> int:
         votes.update({page - int(word) for word in ends if re.fullmatch("[0-9]{1,4}", word)})
     offset, count = votes.most_common(1)[0] if votes else (0, 0)
     return offset if count >= max(3, len(texts) / 3) else 0
+
+
+def _pointers(query: str, texts: Mapping[int, str]) -> Iterator[tuple[int, float]]:
+    offset = printed_offset(texts) if (numbers := _numbered(query)) else 0
+    for number in numbers:
+        # Readers mostly mean the printed number, where it differs from the viewer's.
+        yield from ((number, 0.7), (number + offset, 1.0))
+    for words in _ORDINAL_PAGE.findall(query):
+        yield _ORDINALS.get("".join(words).lower(), max(texts, default=0)), 1.0
+    counted = [(kind, str(_ORDINALS[word.lower()])) for word, kind in _ORDINAL_LABEL.findall(query)]
+    for kind, number in _LABEL.findall(query) + counted:
+        yield from _labelled(kind, number, texts)
+    if _CONTENTS.search(query):
+        yield from [(page, 1.0) for page in sorted(texts) if _CONTENTS_HEADING.search(texts[page])][:1]
+    if _OF_THE_WHOLE.search(query):
+        yield 1, 0.7
+
+
+def _labelled(kind: str, number: str, texts: Mapping[int, str]) -> Iterator[tuple[int, float]]:
+    """Pages where a line starts with the label, and does not go on as a sentence about it."""
+    romans = {str(value): numeral for value, numeral in enumerate(_ROMAN, 1)}
+    spelled = "|".join(map(re.escape, {number, romans.get(number, number)}))
+    start = rf"^{kind}(?:ure|\.)?\s*"
+    heading = rf"{start}(?:{spelled})(?![.-]?\w)(?!,|\)| (?-i:[a-z]))"
+    if kind.lower() == "section":
+        heading += rf"|^{re.escape(number)}\.? (?-i:[A-Z])[^\n.]{{2,60}}$"
+    for page, text in texts.items():
+        if re.search(heading, text, re.I | re.M):
+            yield page, _LISTED if len(re.findall(rf"{start}\w", text, re.I | re.M)) > 4 else 1.0
 
 
 def _numbered(query: str) -> list[int]:

@@ -7,10 +7,12 @@ A row is a `file` (its record), an `item` (a page, picture, passage or time span
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from seecite.core.items import Floats, Item, Span
 from seecite.core.source import Source
@@ -21,6 +23,8 @@ Row = dict[str, Any]
 FILE_COLUMNS = [field.name for field in fields(FileRecord)]
 SOURCE_COLUMNS = ["path", "page", "start", "end", "lines", "heading", "part"]
 ITEM_COLUMNS = [*SOURCE_COLUMNS, "text", "word_boxes", "snapshot", "word_times", "embeds"]
+VECTOR_COLUMNS = ["text_vector", "picture_vector", "caption_vector"]
+ENTRY_COLUMNS = ["item_id", "span", *VECTOR_COLUMNS, *ITEM_COLUMNS]
 
 
 @dataclass
@@ -35,6 +39,9 @@ class Entry:
     """The title of a text that embeds pictures, as the picture encoder reads it."""
 
 
+Content = tuple[FileRecord, Sequence[Entry]]
+
+
 def schema(text_width: int, picture_width: int) -> pa.Schema:
     return pa.schema(
         {
@@ -46,7 +53,9 @@ def schema(text_width: int, picture_width: int) -> pa.Schema:
             "digest": pa.string(),
             "saved": pa.float64(),
             "items": pa.int32(),
+            "pictures": pa.int32(),
             "problem": pa.string(),
+            "pending": pa.string(),
             "item_id": pa.string(),
             "page": pa.int32(),
             "start": pa.float64(),
@@ -56,7 +65,7 @@ def schema(text_width: int, picture_width: int) -> pa.Schema:
             "part": pa.int32(),
             "span": pa.list_(pa.int32()),
             "text": pa.string(),
-            "visual": pa.bool_(),
+            "wordless": pa.bool_(),
             "word_boxes": pa.binary(),
             "word_times": pa.binary(),
             "snapshot": pa.large_binary(),
@@ -72,17 +81,20 @@ def file_id(path: str) -> str:
     return hashlib.sha256(path.encode()).hexdigest()[:20]
 
 
+def item_id(path: str, number: int) -> str:
+    return f"{file_id(path)}.{number:06}"
+
+
 def rows_of(record: FileRecord, entries: Sequence[Entry]) -> Iterator[Row]:
-    own_id = file_id(record.path)
-    yield {"id": own_id, "kind": "file", **asdict(record)}
+    yield {"id": file_id(record.path), "kind": "file", **asdict(record)}
     for number, entry in enumerate(entries):
-        item, item_id = entry.item, f"{own_id}.{number:06}"
-        shared = {"item_id": item_id, **asdict(item.source)}
+        item, own_id = entry.item, item_id(record.path, number)
+        shared = {"item_id": own_id, **vars(item.source)}
         yield shared | {
-            "id": item_id,
+            "id": own_id,
             "kind": "item",
             "text": item.text,
-            "visual": item.visual,
+            "wordless": item.is_mostly_picture,
             "word_boxes": _packed(item.word_boxes),
             "word_times": _packed(item.word_times),
             "snapshot": item.snapshot,
@@ -90,9 +102,19 @@ def rows_of(record: FileRecord, entries: Sequence[Entry]) -> Iterator[Row]:
             "picture_vector": entry.picture_vector,
             "caption_vector": entry.caption_vector,
         }
-        for span, vector in zip(entry.passages, entry.text_vectors, strict=True):
+        for span, vector in zip_longest(entry.passages, entry.text_vectors):
             passage = {"kind": "passage", "span": span, "text": item[span], "text_vector": vector}
-            yield shared | passage | {"id": f"{item_id}.{span.start}"}
+            yield shared | passage | {"id": f"{own_id}.{span.start}"}
+
+
+def records_in(table: pa.Table) -> dict[str, FileRecord]:
+    return {row["path"]: FileRecord(**row) for row in table.sort_by("path").to_pylist()}
+
+
+def neighbours(item_id: str) -> tuple[str, str]:
+    """The ids that the items before and after this one in its file have, if there are any."""
+    own_id, number = item_id.split(".")
+    return f"{own_id}.{int(number) - 1:06}", f"{own_id}.{int(number) + 1:06}"
 
 
 def source_in(row: Row) -> Source:
@@ -108,9 +130,8 @@ def item_in(row: Row) -> Item:
 
 def entries_in(table: pa.Table) -> dict[str, Entry]:
     """The entries behind some item rows and their passages' rows."""
-    columns = ["text_vector", "picture_vector", "caption_vector"]
-    vectors = zip(*(table[name].to_numpy(zero_copy_only=False) for name in columns), strict=True)
-    rows = zip(table.drop_columns(columns).to_pylist(), vectors, strict=True)
+    vectors = zip(*(_vectors(table[name]) for name in VECTOR_COLUMNS), strict=True)
+    rows = zip(table.drop_columns(VECTOR_COLUMNS).to_pylist(), vectors, strict=True)
     entries: dict[str, Entry] = {}
     for row, (text, picture, caption) in sorted(rows, key=lambda pair: (pair[0]["item_id"], pair[0]["span"] or [])):
         if row["span"] is None:
@@ -118,8 +139,14 @@ def entries_in(table: pa.Table) -> dict[str, Entry]:
         else:
             entry = entries[row["item_id"]]
             entry.passages.append(Span(*row["span"]))
-            entry.text_vectors = [*entry.text_vectors, text]
+            entry.text_vectors = [] if text is None else [*entry.text_vectors, text]
     return entries
+
+
+def _vectors(column: pa.ChunkedArray) -> list[Floats | None]:
+    """Copied out, since Arrow sets room aside for the absent ones too."""
+    present = iter(pc.list_flatten(column).to_numpy().reshape(-1, column.type.list_size).copy())
+    return [next(present) if is_there else None for is_there in column.is_valid().to_pylist()]
 
 
 def _packed(values: Floats | None) -> bytes | None:

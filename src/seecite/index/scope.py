@@ -1,6 +1,7 @@
 """The part of the library that one search or question may see."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -14,14 +15,21 @@ from seecite.core.items import Item
 from seecite.core.source import Source, clock
 from seecite.index import units
 from seecite.index.catalogue import Catalogue
+from seecite.index.files import Stage
 from seecite.index.labels import Labels
 from seecite.index.search import Found, Query, Searcher
 from seecite.index.shelf import Shelf
 from seecite.index.units import KnowledgeMap, Unit
+from seecite.readers.buckets import is_remote
 
 log = logging.getLogger(__name__)
 
 _LONGEST_STRETCH = 120
+_LACKING: dict[Stage, str] = {
+    "words": "all",
+    "vectors": "all but the keywords",
+    "pictures": "the scans, speech and pictures",
+}
 
 
 @dataclass
@@ -39,7 +47,18 @@ class Scope:
     _loaded: dict[str, Item] = field(default_factory=dict)
 
     def search(self, query: Query, k: int) -> list[Found]:
-        return list(islice(self._distinct(self.searcher.ranked(query, self.paths, k)), k))
+        return list(islice(self._distinct(self.searcher.ranked(query, self.catalogue, self.paths, k)), k))
+
+    @property
+    def to_come(self) -> str:
+        """What indexing has yet to add, in a sentence. Empty if nothing."""
+        counts = Counter(record.pending for record in self.catalogue.unfinished if self._includes(record.path))
+        parts = [
+            f"{what} of {counts[stage]} file{'s' * (counts[stage] > 1)}"
+            for stage, what in _LACKING.items()
+            if counts[stage]
+        ]
+        return f"Indexing has not finished. Still to come: {'; '.join(parts)}." if parts else ""
 
     def narrowed(self, paths: Iterable[str]) -> "Scope":
         return replace(self, paths=set(filter(self._includes, paths)))
@@ -103,7 +122,7 @@ class Scope:
 
     def shortlist(self, query: Query) -> list[Unit]:
         """The units in scope, best first. None if one reaches outside it, since its label would tell of that."""
-        inside = {unit.id: self._share_inside(unit) for unit in self.map.units}
+        inside = self._shares_inside
         if not inside or any(0 < share < 1 for share in inside.values()):
             return []
         ranked = self.map.ranked(query.words, *(self.searcher.vector(query, space) for space in ("text", "photo")))
@@ -143,14 +162,11 @@ class Scope:
     def _ids(self, path: str, wanted: Callable[[Source], bool]) -> list[str]:
         return [item_id for item_id in self.catalogue.by_file.get(path, []) if wanted(self.catalogue.sources[item_id])]
 
-    def _share_inside(self, unit: Unit) -> float:
-        if self.paths is None:
-            return 1.0
-        return len(self._item_ids.intersection(unit.members)) / len(unit.members)
-
     @cached_property
-    def _item_ids(self) -> set[str]:
-        return {item_id for path in self.paths or () for item_id in self.catalogue.by_file.get(path, [])}
+    def _shares_inside(self) -> dict[int, float]:
+        items = (item_id for path in self.paths or () for item_id in self.catalogue.by_file.get(path, []))
+        counts = Counter(map(self.map.unit_of.get, items))
+        return {unit.id: 1.0 if self.paths is None else counts[unit.id] / len(unit.members) for unit in self.map.units}
 
     def _includes(self, path: str) -> bool:
         return self.paths is None or path in self.paths
@@ -160,7 +176,7 @@ class Scope:
         if path not in self.catalogue.files or not self._includes(path):
             return False
         if path not in self._current:
-            offline = self.allow_offline and not Path(path).parent.exists()
+            offline = self.allow_offline and not is_remote(path) and not Path(path).parent.exists()
             self._current[path] = offline or self.catalogue.files[path].is_current()
             if not self._current[path] and len(self.stale) == 1:
                 log.warning("Leaving out files that have changed or gone, such as %s. Index again.", path)

@@ -1,7 +1,7 @@
 """Keyword, text-vector and picture-vector search, fused by score."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
@@ -12,9 +12,11 @@ from PIL.Image import Image
 from seecite.core.items import Floats, Hit, Item, Span
 from seecite.core.passages import passages
 from seecite.core.terms import stems
-from seecite.index.catalogue import Catalogue
+from seecite.index import quick, rows
+from seecite.index.catalogue import Catalogue, Selection
 from seecite.index.encoders import Encoder
 from seecite.index.photos import discounted, photo_vector
+from seecite.index.phrasing import keywords, without_instructions
 from seecite.index.references import named_pages, names_a_page
 from seecite.index.store import Match, Store
 
@@ -23,7 +25,13 @@ Key = TypeVar("Key", bound=Hashable)
 _DEPTH = 300
 """Rows that each channel contributes. Deeper ones would hardly move a z-score."""
 _NAMED_PAGE_BONUS = 10
+_NAMED_FILES, _NAMED_ITEMS = 8, 1000
+"""How many of the best files, holding how many items, are looked into for a named page."""
+_NEIGHBOUR_SHARE = 0.1
 _ROUTED_BONUS = 0.3
+_PLAIN_LIKENESS = {quick.SIGLIP: (0.07, 0.11)}
+"""By encoder: the cosine of words and picture below which they are unrelated, and that at which they surely match."""
+_LOOKS_BONUS = 8
 _RELATED = 2
 
 
@@ -31,8 +39,8 @@ _RELATED = 2
 class Query:
     words: str = ""
     photo: Image | None = None
-    routed: frozenset[str] = frozenset()
-    """The items of the units that it was sent to. They get a small lead."""
+    routed: Callable[[str], bool] = lambda item_id: False
+    """Whether an item is in the units that it was sent to. Those get a small lead."""
     wall: bool = False
     """Whether all other items are left out, so long as one of those is found."""
     vectors: dict[str, Floats] = field(default_factory=dict, repr=False)
@@ -87,23 +95,26 @@ class Searcher:
     text_encoder: Encoder
     picture_encoder: Encoder
 
-    def ranked(self, query: Query, paths: Collection[str] | None, k: int) -> Iterator[Found]:
+    def ranked(self, query: Query, catalogue: Catalogue, paths: Collection[str] | None, k: int) -> Iterator[Found]:
         """Items from best to worst, fetched `k` at a time."""
-        catalogue = self.store.catalogue
-        channels = list(self._channels(query, paths, catalogue, max(_DEPTH, 10 * k)))
-        own = fuse([(_best_per_item(channel.matches, {}), channel) for channel in channels])
+        channels = list(self._channels(query, catalogue.selection(paths), max(_DEPTH, 10 * k)))
         likeness = {item_id: cosine for channel in channels for item_id, cosine in channel.likeness.items()}
         # A photo is matched against pictures, but what is wanted is the text that they belong to.
         owners = _owners_among(catalogue, paths) if query.photo else {}
-        scores = fuse([(_best_per_item(c.matches, owners), c) for c in channels]) if owners else dict(own)
+        scores = fuse([(_best_per_item(c.matches, owners), c) for c in channels])
+        if query.photo is None:
+            scores = _with_neighbours(scores)
+            self._favour_likenesses(scores, channels)
         if scores and names_a_page(query.words):
             self._favour_named_pages(query.words, scores, catalogue)
-        if routed := {item_id: scores[item_id] + _ROUTED_BONUS for item_id in query.routed & scores.keys()}:
+        if routed := {item_id: scores[item_id] + _ROUTED_BONUS for item_id in filter(query.routed, scores)}:
             scores = routed if query.wall else scores | routed
         order = sorted(scores, key=lambda item_id: (-round(scores[item_id], 6), item_id))
         given: set[str] = set()
         for start in range(0, len(order), k):
-            related = {item_id: _related(item_id, catalogue, likeness or own) for item_id in order[start : start + k]}
+            related = {
+                item_id: _related(item_id, catalogue, likeness or scores) for item_id in order[start : start + k]
+            }
             items = self.store.items({*related, *(other for others in related.values() for other in others)})
             found = {id_: Found(item, _ranked_passages(id_, item, channels)) for id_, item in items.items()}
             # A writer may have removed an item since the first query.
@@ -119,33 +130,43 @@ class Searcher:
         if space in query.vectors:
             return query.vectors[space]
         if space != "photo" and query.words:
-            query.vectors[space] = encoder.query(query.words)
+            query.vectors[space] = encoder.query(without_instructions(query.words))
         elif space == "photo" and query.photo:
             query.vectors[space] = photo_vector(encoder, query.photo)
         return query.vectors.get(space)
 
     def _favour_named_pages(self, words: str, scores: dict[str, float], catalogue: Catalogue) -> None:
-        """Every document has a page 3. The one meant is taken to be that of the best hit."""
-        leader = catalogue.sources.get(max(scores, key=scores.__getitem__))
-        items = self.store.items(catalogue.by_file[leader.path] if leader else [])
-        pages = {item.source.page: id_ for id_, item in sorted(items.items(), reverse=True) if item.source.page}
-        texts = {page: items[item_id].text for page, item_id in pages.items()}
-        for page, certainty in named_pages(words, texts).items():
-            scores[pages[page]] = scores.get(pages[page], 0.0) + _NAMED_PAGE_BONUS * certainty
+        """Every document has a page 3. Those of the files that match best come first."""
+        best: dict[str, float] = {}
+        room = _NAMED_ITEMS
+        for item_id in sorted(scores, key=scores.__getitem__, reverse=True):
+            record = catalogue.by_id.get(item_id.partition(".")[0])
+            if record and record.path not in best and len(best) < _NAMED_FILES and room > 0:
+                best[record.path], room = max(scores[item_id], 0), room - record.items
+        for path, pages in self.store.pages_of(best).items():
+            for page, certainty in named_pages(words, {page: text for page, (_, text) in pages.items()}).items():
+                item_id = pages[page][0]
+                scores[item_id] = scores.get(item_id, 0.0) + best[path] + _NAMED_PAGE_BONUS * certainty
 
-    def _channels(
-        self, query: Query, paths: Collection[str] | None, catalogue: Catalogue, depth: int
-    ) -> Iterator[Channel]:
+    def _favour_likenesses(self, scores: dict[str, float], channels: Sequence[Channel]) -> None:
+        """A picture without words loses in every channel but one, so it is lifted where that one is sure."""
+        if self.picture_encoder.name in _PLAIN_LIKENESS:
+            bounds = _PLAIN_LIKENESS[self.picture_encoder.name]
+            for match in (match for channel in channels for match in channel.matches if match.wordless):
+                scores[match.item_id] += float(np.interp(match.score, bounds, (0, _LOOKS_BONUS)))
+
+    def _channels(self, query: Query, among: Selection, depth: int) -> Iterator[Channel]:
         def nearest(column: str, space: str) -> list[Match]:
             vector = self.vector(query, space)
-            return [] if vector is None else self.store.by_vector(column, vector, paths, depth, space == "photo")
+            return [] if vector is None else self.store.by_vector(column, vector, among, depth, space == "photo")
 
         if query.words:
-            by_keywords = self.store.by_keywords(query.words, paths, 2 * depth)
+            by_keywords = self.store.by_keywords(keywords(without_instructions(query.words)), among, 2 * depth)
             yield Channel([match for match in by_keywords if match.span is None], 0.5, absent=0)
             yield Channel([match for match in by_keywords if match.span is not None], 0.5, absent=0)
+        if among.has_text_vectors:
             yield Channel(nearest("text_vector", "text"))
-        if not catalogue.files_with_pixels.intersection(catalogue.files if paths is None else paths):
+        if not among.has_pictures:
             return
         if query.photo is None:
             yield Channel(nearest("picture_vector", "words"), 0.5)
@@ -166,6 +187,14 @@ def fuse(rankings: Sequence[tuple[Mapping[Key, float], Channel]]) -> dict[Key, f
             values = np.array([scores.get(key, absent) for key in keys])
             total += channel.weight * (values - values.mean()) / (values.std() + 1e-9)
     return dict(zip(keys, total.tolist(), strict=True))
+
+
+def _with_neighbours(scores: Mapping[str, float]) -> dict[str, float]:
+    """A subject often runs on into the next page."""
+    return {
+        item_id: score + _NEIGHBOUR_SHARE * max(0.0, *(scores.get(other, 0.0) for other in rows.neighbours(item_id)))
+        for item_id, score in scores.items()
+    }
 
 
 def _owners_among(catalogue: Catalogue, paths: Collection[str] | None) -> dict[str, list[str]]:

@@ -1,56 +1,65 @@
 """Small files that a library keeps beside its table, on disk or in an object store."""
 
-import secrets
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pyarrow import fs
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, from_url
+
+from seecite.core.errors import first_line
 
 
 class Shelf:
     def __init__(self, location: str, folder: str = "") -> None:
-        self._location = f"{location.rstrip('/')}/{folder}".rstrip("/")
+        self._location, self._folder = location, folder
 
     def read(self, name: str) -> bytes | None:
-        system, root = self._place
-        with suppress(FileNotFoundError), system.open_input_stream(f"{root}/{name}") as file:
-            return bytes(file.readall())
+        with suppress(FileNotFoundError), self._reaching() as store:
+            return bytes(store.get(self._key(name)).bytes())
         return None
 
-    def stamp(self, name: str) -> tuple[int | None, int | None]:
+    def stamp(self, name: str) -> str | None:
         """Changes whenever the file does."""
-        system, root = self._place
-        info = system.get_file_info(f"{root}/{name}")
-        return info.mtime_ns, info.size
+        with suppress(FileNotFoundError), self._reaching() as store:
+            return str(store.head(self._key(name))["e_tag"])
+        return None
 
     def write(self, name: str, content: bytes) -> None:
         """Readers see the old content or the new, never a part."""
-        system, root = self._place
-        system.create_dir(root)
-        draft = f"{root}/{secrets.token_hex(8)}.draft"
-        with system.open_output_stream(draft) as file:
-            file.write(content)
-        system.move(draft, f"{root}/{name}")
+        with self._reaching() as store:
+            store.put(self._key(name), content)
 
     def size(self) -> int:
-        system, root = self._place
-        return sum(info.size or 0 for info in system.get_file_info(fs.FileSelector(root, recursive=True)))
+        return sum(entry["size"] for entry in self._listing())
 
     def names(self) -> set[str]:
-        system, root = self._place
-        return {info.base_name for info in system.get_file_info(fs.FileSelector(root, allow_not_found=True))}
+        return {entry["path"].rpartition("/")[2] for entry in self._listing()}
 
     def delete(self, *names: str) -> None:
-        system, root = self._place
         for name in names:
-            with suppress(FileNotFoundError):
-                system.delete_file(f"{root}/{name}")
+            with suppress(FileNotFoundError), self._reaching() as store:
+                store.delete(self._key(name))
 
     @cached_property
-    def _place(self) -> tuple[Any, str]:
+    def store(self) -> Any:
         if "://" in self._location:
-            system, root = fs.FileSystem.from_uri(self._location)
-            return system, root
-        return fs.LocalFileSystem(), Path(self._location).as_posix()
+            return from_url(self._location)
+        Path(self._location).stat()
+        return LocalStore(self._location)
+
+    def _key(self, name: str) -> str:
+        return f"{self._folder}/{name}".lstrip("/")
+
+    def _listing(self) -> list[Any]:
+        with self._reaching() as store:
+            return list(store.list(self._folder or None).collect())
+
+    @contextmanager
+    def _reaching(self) -> Iterator[Any]:
+        try:
+            yield self.store
+        except BaseError as error:
+            raise OSError(f"Cannot use {self._location} ({first_line(error)}).") from error

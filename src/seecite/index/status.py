@@ -8,6 +8,7 @@ from seecite.index.files import Failure, is_under
 from seecite.index.shelf import Shelf
 from seecite.index.store import Store
 from seecite.index.survey import Survey, recorded_roots
+from seecite.readers.buckets import is_remote
 from seecite.readers.kinds import kind_of
 
 
@@ -31,6 +32,8 @@ class Status:
     """Files that have changed or gone since they were indexed."""
     new: list[str]
     """Files that are not indexed yet."""
+    unfinished: list[str]
+    """Files that a run has not taken through every stage yet."""
     away: list[str]
     """Indexed folders that are missing altogether. Their files are kept."""
 
@@ -38,8 +41,8 @@ class Status:
     def of(cls, store: Store) -> "Status":
         records, roots = store.files(), recorded_roots(store.location)
         survey = Survey.of(list(roots), roots, store.location)
-        indexed = [record for record in records.values() if not record.problem]
-        away = [root for root in roots if not root.exists() and str(root) not in records]
+        indexed = [record for record in records.values() if record.digest]
+        away = [root for root in roots if not (is_remote(root) or Path(root).exists() or root in records)]
         away = [root for root in away if any(is_under(path, root) for path in records)]
         return cls(
             store.location,
@@ -52,8 +55,9 @@ class Status:
             failed=[Failure(path, record.problem) for path, record in records.items() if record.problem]
             + survey.failed,
             skipped=survey.skipped,
-            empty=[record.path for record in indexed if not record.items],
+            empty=[record.path for record in indexed if not (record.items or record.pending)],
             stale=[r.path for r in indexed if not any(is_under(r.path, root) for root in away) and not r.is_current()],
-            new=[str(path) for path in survey.found if str(path) not in records],
-            away=list(map(str, away)),
+            new=[path for path in survey.found if path not in records],
+            unfinished=[record.path for record in store.catalogue.unfinished],
+            away=away,
         )

@@ -1,8 +1,8 @@
 """The LanceDB table: reading it while it is written, and writing it so that nothing removed stays behind."""
 
 import json
+import math
 import os
-import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -10,29 +10,29 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock, Timeout
-
 # Lance reads this when it is imported; otherwise it reports routine events on standard error.
 os.environ.setdefault("LANCEDB_LOG", "error")
 
 import lancedb
 import pyarrow as pa
-from lancedb.index import FTS
 from lancedb.query import MatchQuery
 
 from seecite.core.errors import LibraryError, first_line
 from seecite.core.items import Floats, Item, Span
-from seecite.index import rows
-from seecite.index.catalogue import Catalogue
+from seecite.index import rows, upkeep
+from seecite.index.catalogue import Catalogue, Selection
 from seecite.index.encoders import Encoder
 from seecite.index.files import FileRecord
-from seecite.index.rows import Entry, Row
+from seecite.index.rows import Content, Entry, Row
 from seecite.index.shelf import Shelf
 
 FORMAT_VERSION = 1
 _TABLE = "content"
+_PURGE_OWED = "purge-owed"
 _LANCE_ERRORS = (ValueError, RuntimeError, OSError)
 _READ_ATTEMPTS = 4
+_PROBES = 24
+"""Partitions of a vector index that a search of the whole library looks into."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,16 @@ class Match(NamedTuple):
     span: Span | None
     score: float
     vector: Floats | None = None
+    wordless: bool = False
 
 
 class Store:
     def __init__(self, location: str, table: Any) -> None:
         self.location = location
         self.shelf = Shelf(location, "map")
-        self._table = table
+        self.before_commit: Callable[[], None] = lambda: None
+        """Set by the writer, to check that it still is the only one."""
+        self._table, self._notes = table, Shelf(location)
         recorded = json.loads(table.schema.metadata[b"seecite"])
         if recorded["format_version"] > FORMAT_VERSION:
             raise LibraryError(f"The library at {location} was written by a newer seecite. Upgrade to open it.")
@@ -89,89 +92,150 @@ class Store:
         """What the latest commit holds. It is read again only after another commit."""
         version = self._table.version
         if self._catalogue is None or self._catalogue[0] != version:
-            columns = dict.fromkeys(["id", "kind", "visual", "embeds", *rows.FILE_COLUMNS, *rows.SOURCE_COLUMNS])
-            self._catalogue = version, Catalogue(self._scan("kind IN ('file', 'item')", list(columns)))
+            files = self._scan("kind = 'file'", rows.FILE_COLUMNS)
+            self._catalogue = version, Catalogue(files, self._scan)
         return self._catalogue[1]
 
     def files(self) -> dict[str, FileRecord]:
         return self.catalogue.files
 
+    def files_under(self, roots: Iterable[str]) -> dict[str, FileRecord]:
+        """Without reading the others' records."""
+        starts = {root: root.rstrip("/" + os.sep) + ("/" if "://" in root else os.sep) for root in roots}
+        ranges = (
+            f"path = {_quoted(root)} OR (path > {_quoted(start)} AND path < {_quoted(start + chr(0x10FFFF))})"
+            for root, start in starts.items()
+        )
+        return self._records(" OR ".join(ranges) if len(starts) <= 50 else "true")
+
+    def files_of_size(self, sizes: Collection[int]) -> dict[str, FileRecord]:
+        return self._records(f"size IN ({', '.join(map(str, sizes))})") if sizes else {}
+
     def items(self, ids: Collection[str]) -> dict[str, Item]:
         found = self._scan(_among("id", ids), ["id", *rows.ITEM_COLUMNS]).to_pylist() if ids else []
         return {row["id"]: rows.item_in(row) for row in found}
 
-    def entries(self, ids: Collection[str] | None = None, whole: bool = False) -> dict[str, Entry]:
-        """Some items, or all, with their vectors. Snapshots are left out unless they are wanted `whole`."""
-        columns = ["item_id", "span", "text_vector", "picture_vector", "caption_vector", *rows.ITEM_COLUMNS]
-        if not whole:
-            columns.remove("snapshot")
-        table = self._scan("item_id IS NOT NULL" if ids is None else _among("item_id", ids), columns)
-        return rows.entries_in(table if whole else table.append_column("snapshot", pa.nulls(len(table))))
+    def entries(self, ids: Collection[str]) -> dict[str, Entry]:
+        """Some items with their vectors, but without snapshots and the times of words."""
+        heavy = ["snapshot", "word_times"]
+        table = self._scan(_among("item_id", ids), [name for name in rows.ENTRY_COLUMNS if name not in heavy])
+        for name in heavy:
+            table = table.append_column(name, pa.nulls(len(table)))
+        return rows.entries_in(table)
 
-    def by_keywords(self, query: str, paths: Collection[str] | None, limit: int) -> list[Match]:
+    def entries_of(self, paths: Collection[str]) -> dict[str, list[Entry]]:
+        """Each file's entries, whole and in order."""
+        table = self._scan(f"{_among('path', paths)} AND kind != 'file'", rows.ENTRY_COLUMNS)
+        by_file: dict[str, list[Entry]] = {path: [] for path in paths}
+        for entry in rows.entries_in(table).values():
+            by_file[entry.item.source.path].append(entry)
+        return by_file
+
+    def pages_of(self, paths: Collection[str]) -> dict[str, dict[int, tuple[str, str]]]:
+        """For each file, by page number, the id and the text of the page's first item."""
+        condition = f"{_among('path', paths)} AND kind = 'item' AND page IS NOT NULL"
+        pages: dict[str, dict[int, tuple[str, str]]] = {path: {} for path in paths}
+        for row in self._scan(condition, ["id", "path", "page", "text"]).sort_by("id").to_pylist():
+            pages[row["path"]].setdefault(row["page"], (row["id"], row["text"]))
+        return pages
+
+    def by_keywords(self, query: str, among: Selection, limit: int) -> list[Match]:
         # A MatchQuery has no syntax, so quotes and operators in a question stay words.
-        found = self._ranked(lambda: self._table.search(MatchQuery(query, "text")), ["_score"], paths, limit)
+        found = self._ranked(lambda: self._table.search(MatchQuery(query, "text")), ["_score"], among, limit)
         return [_match(row, row["_score"]) for row in found.to_pylist()]
 
     def by_vector(
-        self, column: str, vector: Floats, paths: Collection[str] | None, limit: int, with_vectors: bool = False
+        self, column: str, vector: Floats, among: Selection, limit: int, with_vectors: bool = False
     ) -> list[Match]:
         def nearest() -> Any:
-            return self._table.search(vector, vector_column_name=column).distance_type("dot")
+            search = self._table.search(vector, vector_column_name=column).distance_type("dot")
+            # The fewer rows a filter leaves, the further from the query its best ones lie.
+            return search.nprobes(math.ceil(_PROBES / max(among.share, 1e-4)))
 
-        found = self._ranked(nearest, ["_distance", *[column] * with_vectors], paths, limit)
+        found = self._ranked(nearest, ["_distance", "wordless", *[column] * with_vectors], among, limit)
         vectors = found[column].to_numpy(zero_copy_only=False) if with_vectors else [None] * len(found)
-        places = found.select(["item_id", "span", "_distance"]).to_pylist()
+        places = found.select(["item_id", "span", "wordless", "_distance"]).to_pylist()
         return [_match(row, 1 - row["_distance"], own) for row, own in zip(places, vectors, strict=True)]
 
-    def replace(self, contents: Sequence[tuple[FileRecord, Sequence[Entry]]]) -> None:
+    def replace(self, contents: Sequence[Content]) -> None:
         """Swap in the whole content of some files, in one commit."""
-        new = [row for record, entries in contents for row in rows.rows_of(record, entries)]
-        self._upsert(new, _among("path", [record.path for record, _ in contents]))
+        digests = {record.path: record.digest for record, _ in contents}
+        before = self._records(own := _among("path", digests))
+        if any(record.items and record.digest != digests[path] for path, record in before.items()):
+            self._owe_purge()
+        new = self._as_table([row for record, entries in contents for row in rows.rows_of(record, entries)])
+        with self._committing():
+            if before:
+                self._merge().when_not_matched_by_source_delete(own).execute(new, on_bad_vectors="null")
+            else:
+                self._table.add(new, on_bad_vectors="null")  # Lance calls an absent vector a bad one.
 
     def restamp(self, records: Iterable[FileRecord]) -> None:
         """Update the records of files whose content is the same."""
         self._upsert([row for record in records for row in rows.rows_of(record, ())])
 
     def delete(self, paths: Collection[str]) -> None:
-        with _writing(self.location):
+        self._owe_purge()
+        with self._committing():
             self._table.delete(_among("path", paths))
 
     def prepare(self) -> None:
         """Make the keyword index before any content, so that whatever is committed can be searched."""
         if not self._table.list_indices():
-            self._index_keywords()
+            with self._committing():
+                upkeep.index_keywords(self._table)
 
-    def tidy(self) -> None:
-        """Rewrite the table as one fresh piece: ranks do not depend on history, and what was deleted leaves the disk.
+    @property
+    def is_large(self) -> bool:
+        return upkeep.is_large(self._table)
 
-        Only the latest version is left afterwards, so older ones mean work to do, even from a run that was killed.
+    @property
+    def needs_tidying(self) -> bool:
+        """A small table is tidy when only its latest version is left. So work is seen even after a kill."""
+        if self._notes.stamp(_PURGE_OWED):
+            return True
+        return upkeep.is_behind(self._table) if self.is_large else len(self._table.list_versions()) > 1
+
+    @contextmanager
+    def tidied(self) -> Iterator[None]:
+        """What was deleted leaves the disk, and a small table's ranks do not depend on its history.
+
+        The work counts as done only when the block, which tidies what is derived from the table, has ended.
         """
-        # Lance warns that this can fail a reader, which `_read` allows for.
-        with _writing(self.location), warnings.catch_warnings(action="ignore", category=UserWarning):
-            if len(self._table.list_versions()) > 1:
-                # Lance only hides deleted rows, unless their fragment has another to merge with under one index.
-                self._upsert([{"id": "mark", "kind": "mark"}])
-                self._index_keywords()
-                self._table.optimize(cleanup_older_than=timedelta(0), delete_unverified="://" not in self.location)
+        afresh = bool(self._notes.stamp(_PURGE_OWED)) or not self.is_large
+        yield
+        with self._committing():
+            upkeep.bring_up_to_date(self._table, afresh, is_local="://" not in self.location)
+        self._notes.delete(_PURGE_OWED)
 
-    def _index_keywords(self) -> None:
+    def _owe_purge(self) -> None:
         with _writing(self.location):
-            self._table.create_index("text", config=FTS(base_tokenizer="icu", stem=True, remove_stop_words=True))
+            self._notes.write(_PURGE_OWED, b"")
 
-    def _upsert(self, new: list[Row], instead_of: str | None = None) -> None:
-        merge = self._table.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
-        if instead_of:
-            merge = merge.when_not_matched_by_source_delete(instead_of)
+    def _records(self, condition: str) -> dict[str, FileRecord]:
+        return rows.records_in(self._scan(f"kind = 'file' AND ({condition})", rows.FILE_COLUMNS))
+
+    def _upsert(self, new: list[Row]) -> None:
+        with self._committing():
+            self._merge().execute(self._as_table(new), on_bad_vectors="null")
+
+    def _merge(self) -> Any:
+        return self._table.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
+
+    def _as_table(self, new: list[Row]) -> pa.Table:
+        return pa.Table.from_pylist(new, self._table.schema)
+
+    @contextmanager
+    def _committing(self) -> Iterator[None]:
+        self.before_commit()
         with _writing(self.location):
-            # Lance calls an absent vector a bad one.
-            merge.execute(pa.Table.from_pylist(new, self._table.schema), on_bad_vectors="null")
+            yield
 
-    def _ranked(
-        self, search: Callable[[], Any], more: list[str], paths: Collection[str] | None, limit: int
-    ) -> pa.Table:
+    def _ranked(self, search: Callable[[], Any], more: list[str], among: Selection, limit: int) -> pa.Table:
         def query() -> Any:
-            found = search() if paths is None else search().where(_among("path", paths))
+            found = search()
+            if among.paths is not None:
+                found = found.where(f"{'NOT ' * among.inverted}({_among('path', among.paths)})")
             return found.select(["item_id", "span", *more]).limit(limit)
 
         return self._read(query)
@@ -192,23 +256,6 @@ class Store:
 
 
 @contextmanager
-def sole_writer(location: str) -> Iterator[None]:
-    """Keep other writers out of a library on disk, creating its folder if need be."""
-    if "://" in location:
-        yield
-        return
-    try:
-        Path(location).mkdir(parents=True, exist_ok=True)
-        lock = FileLock(Path(location, "writer.lock")).acquire(timeout=1)
-    except Timeout:
-        raise LibraryError(f"Another process is writing to {location}. Try again when it ends.") from None
-    except OSError as error:
-        raise LibraryError(f"Cannot write to {location} ({error.strerror}). Name another with --library.") from None
-    with lock:
-        yield
-
-
-@contextmanager
 def _writing(location: str) -> Iterator[None]:
     try:
         yield
@@ -225,9 +272,12 @@ def _connect(location: str) -> Any:
 
 
 def _match(row: Row, score: float, vector: Floats | None = None) -> Match:
-    return Match(row["item_id"], row["span"] and Span(*row["span"]), score, vector)
+    return Match(row["item_id"], row["span"] and Span(*row["span"]), score, vector, bool(row.get("wordless")))
 
 
 def _among(column: str, values: Collection[str]) -> str:
-    quoted = ", ".join("'" + value.replace("'", "''") + "'" for value in values)
-    return f"{column} IN ({quoted})" if values else "false"
+    return f"{column} IN ({', '.join(map(_quoted, values))})" if values else "false"
+
+
+def _quoted(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"

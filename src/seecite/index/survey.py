@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
@@ -10,9 +10,10 @@ from pathlib import Path
 from seecite.core.errors import why_unreadable
 from seecite.index.files import Failure, is_under
 from seecite.index.shelf import Shelf
+from seecite.readers.buckets import is_remote, listing
 from seecite.readers.kinds import format_of, is_recording, subtitles_beside, why_unsupported
 
-Roots = dict[Path, Sequence[str]]
+Roots = dict[str, Sequence[str]]
 """Each indexed path, with the patterns that it excludes."""
 
 _ROOTS = "roots.json"
@@ -20,11 +21,11 @@ _CLUTTER = ["~$*", "*~", "#*#", ".*", "Thumbs.db", "desktop.ini", "__MACOSX", "$
 
 
 def recorded_roots(location: str) -> Roots:
-    return {Path(root): patterns for root, patterns in json.loads(Shelf(location).read(_ROOTS) or "{}").items()}
+    return dict(json.loads(Shelf(location).read(_ROOTS) or "{}"))
 
 
 def record_roots(location: str, roots: Roots) -> None:
-    Shelf(location).write(_ROOTS, json.dumps({str(root): patterns for root, patterns in roots.items()}).encode())
+    Shelf(location).write(_ROOTS, json.dumps(roots).encode())
 
 
 def is_clutter(name: str) -> bool:
@@ -34,33 +35,56 @@ def is_clutter(name: str) -> bool:
 
 @dataclass
 class Survey:
-    found: list[Path] = field(default_factory=list)
+    found: list[str] = field(default_factory=list)
     failed: list[Failure] = field(default_factory=list)
     skipped: list[Failure] = field(default_factory=list)
-    unlisted: list[Path] = field(default_factory=list)
+    unlisted: list[str] = field(default_factory=list)
     """Folders that could not be looked into, which says nothing of their files."""
 
     @classmethod
-    def of(cls, roots: Sequence[Path], exclusions: Mapping[Path, Sequence[str]], library: str) -> "Survey":
+    def of(cls, roots: Sequence[str], exclusions: Roots, library: str) -> "Survey":
         survey = cls()
-        paths = {path: root for root in roots for path in survey._walk(root, exclusions, Path(library))}
+        for bucket in filter(is_remote, roots):
+            survey._list(bucket, exclusions, library)
+        on_disk = (Path(root) for root in roots if not is_remote(root))
+        paths = {path: root for root in on_disk for path in survey._walk(root, exclusions, Path(library))}
         companions = {part: path for path in paths if is_recording(path) for part in subtitles_beside(path)}
         for path, root in paths.items():
             if path in companions:
                 survey._skip(path, f"it holds the subtitles of {companions[path].name}")
             else:
                 survey._sort(path, root)
+        survey.found = list(dict.fromkeys(survey.found))
         return survey
 
-    def _walk(self, root: Path, exclusions: Mapping[Path, Sequence[str]], library: Path) -> Iterator[Path]:
+    def _list(self, root: str, exclusions: Roots, library: str) -> None:
+        try:
+            objects = listing(root)
+        except OSError as error:
+            self.unlisted.append(root)
+            self.failed.append(Failure(root, why_unreadable(error)))
+            return
+        for path in (path for path in objects if not is_under(path, library)):
+            parts = path.removeprefix(root).split("/")[1:]
+            steps = ("/".join([root, *parts[:depth]]) for depth in range(1, len(parts) + 1))
+            if any(map(is_clutter, parts)):
+                continue
+            if pattern := next(filter(None, (_excluding(step, exclusions) for step in steps)), None):
+                self._skip(path, f"it is excluded by {pattern}")
+            elif format_of(Path(path)) is None:
+                self._skip(path, why_unsupported(Path(path)))
+            else:
+                self.found.append(path)
+
+    def _walk(self, root: Path, exclusions: Roots, library: Path) -> Iterator[Path]:
         def unlistable(error: OSError) -> None:
-            self.unlisted.append(Path(error.filename))
+            self.unlisted.append(str(error.filename))
             self.failed.append(Failure(_printable(error.filename), why_unreadable(error)))
 
         def is_wanted(path: Path) -> bool:
             if is_clutter(path.name) or path == library:
                 return False
-            if pattern := _excluding(path, exclusions):
+            if pattern := _excluding(str(path), exclusions):
                 self._skip(path, f"it is excluded by {pattern}")
             elif path.is_symlink() and not _resolved(path).is_relative_to(root):
                 self._skip(path, "it is a link that leaves the indexed folder")
@@ -86,16 +110,17 @@ class Survey:
             # Its target is indexed in its own right, unless that is hidden or excluded.
             self._skip(path, f"it is a link to {os.path.relpath(_resolved(path), root)}")
         else:
-            self.found.append(path)
+            self.found.append(str(path))
 
-    def _skip(self, path: Path, reason: str) -> None:
+    def _skip(self, path: Path | str, reason: str) -> None:
         self.skipped.append(Failure(_printable(path), _printable(reason)))
 
 
-def _excluding(path: Path, exclusions: Mapping[Path, Sequence[str]]) -> str | None:
+def _excluding(name: str, exclusions: Roots) -> str | None:
     """A pattern is a name, or a path from the folder that it was given for."""
+    path = Path(name)
     for root, patterns in exclusions.items():
-        for pattern in patterns if is_under(str(path), root) else ():
+        for pattern in patterns if is_under(name, root) else ():
             tidy = Path(pattern).expanduser()
             if fnmatch(path.name, str(tidy)) or fnmatch(str(path), str(tidy)) or path.match(str(tidy)):
                 return pattern

@@ -11,21 +11,17 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from seecite.core.items import Floats, Item
+from seecite.core.items import Floats
 from seecite.core.terms import content_words
 from seecite.index.shelf import Shelf
 
 FILE = "units.arrow"
-_FEW_WORDS = 8
 _WORDS_WEIGHT = 2
 
 
-def is_mostly_picture(item: Item) -> bool:
-    return item.visual and len(content_words(item.text[:400])) < _FEW_WORDS
-
-
-def hashed_words(text: str) -> set[int]:
-    return {zlib.crc32(word.encode()) for word in content_words(text)}
+def hashed_words(text: str) -> NDArray[np.uint32]:
+    """In order, each once."""
+    return np.unique(np.array([zlib.crc32(word.encode()) for word in content_words(text)], np.uint32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +54,10 @@ class KnowledgeMap:
     drift: int = 0
     """How many have come or gone since."""
 
+    @cached_property
+    def unit_of(self) -> dict[str, int]:
+        return {item: unit.id for unit in self.units for item in unit.members}
+
     def ranked(self, words: str, text: Floats | None, photo: Floats | None) -> list[Unit]:
         """Best first, by the units' centres and vocabularies alone. A photo outweighs the words."""
         signals = [
@@ -83,11 +83,11 @@ class KnowledgeMap:
 
     def _by_words(self, text: str) -> NDArray[np.float64]:
         """How much likelier each word is in the unit than in the library, so a rare name points at its unit."""
-        wanted = np.array(sorted(hashed_words(text)), np.uint32)
+        wanted = hashed_words(text)
         counts = np.zeros((len(self.units), len(wanted)))
         for row, unit in zip(counts, self.units, strict=True):
-            _, among_wanted, among_own = np.intersect1d(wanted, unit.words, assume_unique=True, return_indices=True)
-            row[among_wanted] = unit.counts[among_own]
+            first, after = (unit.words.searchsorted(wanted, side) for side in ("left", "right"))
+            row[first < after] = unit.counts[first[first < after]]
         sizes = np.array([[len(unit.members)] for unit in self.units])
         everywhere = (counts.sum(axis=0) + 1e-9) / sizes.sum()
         return np.asarray(np.log1p(counts / (everywhere * sizes.mean())).sum(axis=1))

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from seecite.core.errors import MissingPathError, UsageError
-from seecite.index.files import FileRecord, PathLike, absolute, is_under
+from seecite.index.files import FileRecord, PathLike, absolute, full_name, is_under
 from seecite.readers.kinds import KINDS, kind_of
 
 Within = PathLike | Sequence[PathLike]
@@ -54,9 +54,9 @@ def _named(place: str, indexed: Collection[str]) -> list[str]:
     if place in indexed:
         return [place]
     # As a path first: brackets are legal in file names.
-    root = absolute(place)
+    root = full_name(place)
     paths = [path for path in indexed if is_under(path, root)]
-    if not paths and not root.exists():
+    if not paths and not Path(root).exists():
         pattern = str(Path(place).expanduser())
         on_disk = [absolute(path) for path in glob.glob(pattern, recursive=True)]  # noqa: PTH207
         paths = [path for path in indexed if any(is_under(path, match) for match in on_disk)]

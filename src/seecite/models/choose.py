@@ -1,12 +1,12 @@
 """Which model answers."""
 
 import logging
-import os
 import threading
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from seecite.core.errors import UsageError
 from seecite.core.settings import Settings
+from seecite.cores import usable_cores
 from seecite.models.protocol import Model
 
 log = logging.getLogger(__name__)
@@ -35,18 +35,35 @@ def load_model(settings: Settings) -> Model:
 
         return RemoteModel(settings.base_url, settings.model, settings.timeout)
     with _CHOOSING:  # Two first questions at once must not load it twice.
-        return _local_model(settings.model, settings.adapter, settings.device)
+        return _local_model(local_name(settings), settings.adapter, settings.device)
+
+
+def load_judge(settings: Settings, name: str | None, base_url: str | None) -> Model | None:
+    if not (name or base_url):
+        return None
+    return load_model(settings.model_copy(update={"model": name, "base_url": base_url, "adapter": None}))
+
+
+def local_name(settings: Settings) -> str:
+    """The model that is named, or that the adapter was trained on, or else the default."""
+    from seecite.models.local import base_of
+
+    return settings.model or (base_of(settings.adapter) if settings.adapter else _announced_default(settings.device))
 
 
 @lru_cache(maxsize=1)
-def _local_model(name: str | None, adapter: str | None, device: str | None) -> Model:
+def _local_model(name: str, adapter: str | None, device: str | None) -> Model:
     from seecite.models.local import LocalModel
 
-    if name is None:
-        name = default_model(*_hardware(device))
-        caveat = " It suits simple look-ups only; name a stronger one with --model or --base-url."
-        log.info("Answering with %s, the default for this hardware.%s", name, caveat if name == SMALL else "")
     return LocalModel(name, adapter, device)
+
+
+@cache
+def _announced_default(device: str | None) -> str:
+    name = default_model(*_hardware(device))
+    caveat = " It suits simple look-ups only; name a stronger one with --model or --base-url."
+    log.info("Answering with %s, the default for this hardware.%s", name, caveat if name == SMALL else "")
+    return name
 
 
 def _hardware(device: str | None) -> tuple[float, int, float]:
@@ -60,10 +77,4 @@ def _hardware(device: str | None) -> tuple[float, int, float]:
         accelerator_bytes = torch.cuda.mem_get_info(target)[0]
     elif target.type == "mps":
         accelerator_bytes = torch.mps.recommended_max_memory()
-    # A container may be allowed fewer cores than the machine has.
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return (
-        accelerator_bytes / 1e9,
-        min(allowed, psutil.cpu_count(logical=False) or allowed),
-        psutil.virtual_memory().total / 1e9,
-    )
+    return accelerator_bytes / 1e9, usable_cores(), psutil.virtual_memory().total / 1e9

@@ -1,4 +1,4 @@
-"""Greedy decoding under a grammar."""
+"""Decoding under a grammar."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -15,10 +15,11 @@ class Continuation:
     """A network that has read a prompt once, and can carry on from it in more than one way."""
 
     def __init__(self, network: Any, prompt: dict[str, torch.Tensor]) -> None:
-        if hasattr(network.base_model, "rope_deltas"):
-            # Qwen-VL keeps the last picture's position offset, and would apply it to a prompt that has none.
-            network.base_model.rope_deltas = None
+        # Qwen-VL keeps the position offset of the last prompt's pictures, and would apply it to any other prompt.
+        network.base_model.rope_deltas = None
         output = network(**prompt, use_cache=True, logits_to_keep=1)
+        self._position_offset = network.base_model.rope_deltas
+        self.prompt_ids = prompt["input_ids"][0]
         self._network = network
         self._cache = output.cache
         self._after_prompt: torch.Tensor = output.logits[0]
@@ -30,14 +31,18 @@ class Continuation:
 
     def from_prompt(self, tokens: list[int]) -> torch.Tensor:
         """Go back to the prompt's end. Return the logits before each of these tokens, and after the last."""
+        self.rewind()
+        return torch.cat([self._after_prompt, self._feed(tokens, keep=len(tokens))]) if tokens else self._after_prompt
+
+    def rewind(self) -> None:
         if self._fed:
             self._cache.crop(-self._fed)
             self._fed = 0
-        return torch.cat([self._after_prompt, self._feed(tokens, keep=len(tokens))])
 
     def _feed(self, tokens: list[int], keep: int) -> torch.Tensor:
         ids = torch.tensor([tokens], device=self._network.device)
         self._fed += len(tokens)
+        self._network.base_model.rope_deltas = self._position_offset
         logits: torch.Tensor = self._network(
             input_ids=ids, cache=self._cache, use_cache=True, logits_to_keep=keep
         ).logits
@@ -48,6 +53,8 @@ class Continuation:
 class Decoded:
     token_ids: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
+    chosen: list[bool] = field(default_factory=list)
+    """For each token, False if the grammar left no choice."""
     finished: bool = False
 
 
@@ -66,8 +73,20 @@ def matcher_for(reply_format: Format[Any], tokenizer: LLTokenizer) -> LLMatcher 
     return matcher
 
 
+def allowed_logprobs(logits: torch.Tensor, matcher: LLMatcher | None) -> torch.Tensor:
+    """The distribution of the next token, over those that the grammar allows."""
+    if matcher:
+        allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8)
+        logits = logits.masked_fill(allowed[: len(logits)].to(logits.device) == 0, -torch.inf)
+    return logits.float().log_softmax(-1)
+
+
 def decode(
-    advance: Callable[[list[int]], torch.Tensor], matcher: LLMatcher | None, stop_ids: Collection[int], max_tokens: int
+    advance: Callable[[list[int]], torch.Tensor],
+    matcher: LLMatcher | None,
+    stop_ids: Collection[int],
+    max_tokens: int,
+    pick: Callable[[torch.Tensor], int] = lambda logprobs: int(logprobs.argmax()),
 ) -> Decoded:
     decoded = Decoded()
     fed = 0
@@ -78,17 +97,15 @@ def decode(
             matcher.consume_tokens(forced)
             decoded.token_ids += forced
             decoded.logprobs += [0.0] * len(forced)
+            decoded.chosen += [False] * len(forced)
             if matcher.is_stopped():
                 decoded.finished = not matcher.is_error()
                 break
-        logits = advance(decoded.token_ids[fed:]).float().cpu()
+        logprobs = allowed_logprobs(advance(decoded.token_ids[fed:]).cpu(), matcher)
         fed = len(decoded.token_ids)
-        if matcher:
-            allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8)
-            logits = logits.masked_fill(allowed[: len(logits)] == 0, -torch.inf)
-        logprob, best = logits.log_softmax(-1).max(-1)
-        decoded.token_ids.append(token := int(best))
-        decoded.logprobs.append(float(logprob))
+        decoded.token_ids.append(token := pick(logprobs))
+        decoded.logprobs.append(float(logprobs[token]))
+        decoded.chosen.append(True)
         if token in stop_ids:
             decoded.finished = True
             break

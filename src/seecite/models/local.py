@@ -1,9 +1,9 @@
 """A vision-language model in this process, through Transformers."""
 
+import json
 import re
 import threading
 import time
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,8 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from seecite import runtime
 from seecite.core.errors import ContextOverflowError, ModelError, first_line
 from seecite.core.settings import ProfileName
-from seecite.models.decoding import Continuation, decode, matcher_for
+from seecite.models.decoding import Continuation, Decoded, decode, matcher_for
+from seecite.models.features import remember_pictures
 from seecite.models.grids import Grid, PatchGrid, TileGrid
 from seecite.models.protocol import Reply, Request, defuse
 
@@ -22,18 +23,18 @@ _FREE_FROM_PARAMETERS = 2e9
 
 
 class LocalModel:
+    _PICTURE_MEMORY = 64 * 10**6
+
     def __init__(self, name: str, adapter: str | None = None, device: str | None = None) -> None:
         self.name = f"{name}+{adapter}" if adapter else name
         target = runtime.best_device(device)
         with runtime.loading(name) as folder:
-            network = AutoModelForImageTextToText.from_pretrained(
-                folder, dtype=runtime.best_dtype(target), device_map=target
-            )
+            network = AutoModelForImageTextToText.from_pretrained(folder, dtype=self._dtype(target), device_map=target)
             self._processor = AutoProcessor.from_pretrained(folder)
             self._control_tokens = _control_tokens(self._processor.tokenizer)
-        self._network = _with_adapter(network, adapter) if adapter else network
         self.profile: ProfileName = "free" if network.num_parameters() >= _FREE_FROM_PARAMETERS else "guided"
-        runtime.pack_for_inference(self._network.eval())
+        self._network = self._prepared(network, adapter).eval()
+        remember_pictures(self._network.base_model, self._PICTURE_MEMORY)
 
         grid = _grid_of(self._processor)
         self.grid: Grid = grid or PatchGrid()
@@ -51,36 +52,56 @@ class LocalModel:
     def generate(self, request: Request) -> Reply:
         with self._busy:
             started = time.perf_counter()
-            inputs = self._inputs(request)
-            prompt = inputs["input_ids"][0]
-            if len(prompt) + request.max_tokens > self._text_config.max_position_embeddings:
-                raise ContextOverflowError(f"{len(prompt)} tokens do not fit the context of {self.name}")
-            continuation = Continuation(self._network, inputs)
+            continuation = self.read_prompt(request)
             matcher = matcher_for(request.format, self._vocabulary)
             decoded = decode(continuation.advance, matcher, self._stop_ids, request.max_tokens)
-            text = self._processor.tokenizer.decode([t for t in decoded.token_ids if t not in self._stop_ids])
-            # Some chat templates leave the space after "Assistant:" to the model.
-            space = " " * text.startswith(" ")
-            scores = tuple(self._logprob(continuation, space + candidate) for candidate in request.candidates)
+            scores = [float(self._likelihood(continuation, tokens)) for tokens in self._rivals(request, decoded)]
+            return self._reply(continuation, decoded, scores, started)
+
+    def read_prompt(self, request: Request) -> Continuation:
+        inputs = self._inputs(request)
+        length = inputs["input_ids"].shape[1]
+        if length + request.max_tokens > self._text_config.max_position_embeddings:
+            raise ContextOverflowError(f"{length} tokens do not fit the context of {self.name}")
+        return Continuation(self._network, inputs)
+
+    def _dtype(self, device: torch.device) -> torch.dtype:
+        return runtime.best_dtype(device)
+
+    def _prepared(self, network: Any, adapter: str | None) -> Any:
+        network = with_adapter(network, adapter).merge_and_unload() if adapter else network
+        runtime.pack_for_inference(network)
+        return network
+
+    def _reply(self, continuation: Continuation, decoded: Decoded, scores: list[float], started: float) -> Reply:
         return Reply(
-            text=text,
-            prompt_tokens=len(prompt),
-            visual_tokens=int((prompt == self._network.config.image_token_id).sum()),
+            text=self._text(decoded.token_ids),
+            prompt_tokens=len(continuation.prompt_ids),
+            visual_tokens=int((continuation.prompt_ids == self._network.config.image_token_id).sum()),
             output_tokens=len(decoded.token_ids),
             seconds=time.perf_counter() - started,
             cut_off=not decoded.finished,
             token_ids=tuple(decoded.token_ids),
             logprobs=tuple(decoded.logprobs),
-            candidate_logprobs=scores,
+            candidate_logprobs=tuple(scores),
         )
 
-    def _logprob(self, continuation: Continuation, reply: str) -> float:
-        """How likely the model is to say this and then stop, with or without a full stop."""
-        encode = partial(self._processor.tokenizer.encode, add_special_tokens=False, split_special_tokens=True)
-        tokens = encode(reply)
+    def _rivals(self, request: Request, decoded: Decoded) -> list[list[int]]:
+        """The request's candidates as tokens. Some chat templates leave the space after "Assistant:" to the model."""
+        space = " " * self._text(decoded.token_ids).startswith(" ")
+        return [self._tokens(space + candidate) for candidate in request.candidates]
+
+    def _likelihood(self, continuation: Continuation, tokens: list[int]) -> torch.Tensor:
+        """The log-probability that the model says this and then stops, with or without a full stop."""
         logprobs = continuation.from_prompt(tokens).float().log_softmax(-1)
-        ending = logprobs[-1, self._stop_ids + encode(".")].logsumexp(-1)
-        return float(logprobs[range(len(tokens)), tokens].sum() + ending)
+        ending = logprobs[-1, self._stop_ids + self._tokens(".")].logsumexp(-1)
+        return logprobs[range(len(tokens)), tokens].sum() + ending
+
+    def _tokens(self, text: str) -> list[int]:
+        return list(self._processor.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
+
+    def _text(self, tokens: list[int]) -> str:
+        return str(self._processor.tokenizer.decode([token for token in tokens if token not in self._stop_ids]))
 
     def _inputs(self, request: Request) -> dict[str, torch.Tensor]:
         conversation = [
@@ -106,6 +127,28 @@ class LocalModel:
         return dict(inputs.to(self._network.device, dtype=self._network.dtype))
 
 
+def base_of(adapter: str) -> str:
+    """The model that an adapter was trained on."""
+    return str(json.loads(_adapter_config(adapter).read_bytes())["base_model_name_or_path"])
+
+
+def with_adapter(network: Any, adapter: str, trainable: bool = False) -> Any:
+    from peft import PeftModel
+
+    try:
+        return PeftModel.from_pretrained(network, _adapter_config(adapter).parent, is_trainable=trainable)
+    except (ValueError, RuntimeError) as error:
+        raise ModelError(
+            f"The adapter at {adapter} does not fit ({first_line(error)}). Name its base model."
+        ) from error
+
+
+def _adapter_config(adapter: str) -> Path:
+    if not (config := Path(adapter).expanduser() / "adapter_config.json").is_file():
+        raise ModelError(f"There is no adapter at {adapter}. Name a folder that holds adapter_config.json.")
+    return config
+
+
 def _control_tokens(tokenizer: Any) -> re.Pattern[str]:
     special = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
     return re.compile("|".join(map(re.escape, special)))
@@ -118,17 +161,3 @@ def _grid_of(processor: Any) -> Grid | None:
     if getattr(pictures, "merge_size", None):
         return PatchGrid(pictures.patch_size * pictures.merge_size)
     return None
-
-
-def _with_adapter(network: Any, adapter: str) -> Any:
-    from peft import PeftModel
-
-    folder = Path(adapter).expanduser()
-    if not (folder / "adapter_config.json").is_file():
-        raise ModelError(f"There is no adapter at {adapter}. Name a folder that holds adapter_config.json.")
-    try:
-        return PeftModel.from_pretrained(network, folder).merge_and_unload()
-    except (ValueError, RuntimeError) as error:
-        raise ModelError(
-            f"The adapter at {adapter} does not fit ({first_line(error)}). Name its base model."
-        ) from error

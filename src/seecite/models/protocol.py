@@ -1,7 +1,10 @@
 """What the agent asks of a model, and what comes back."""
 
+import hashlib
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from PIL.Image import Image
@@ -35,6 +38,18 @@ class Request:
     max_tokens: int
     candidates: tuple[str, ...] = ()
     """Other replies whose likelihood is wanted too."""
+    values: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """What the prompt was filled from. Training reads it; a model has no need to."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for requests whose messages are."""
+        digest = hashlib.sha256()
+        for message in self.messages:
+            for part in (message.role, *message.parts):
+                digest.update(repr(part if isinstance(part, str) else part.image.size).encode())
+                digest.update(b"" if isinstance(part, str) else part.image.tobytes())
+        return digest.hexdigest()
 
     @property
     def pictures(self) -> list[Picture]:
@@ -65,8 +80,13 @@ class Reply:
         return None if self.logprobs is None else sum(self.logprobs)
 
 
-class Model(Protocol):
-    """Anything with these four members can answer questions."""
+class Replier(Protocol):
+    def generate(self, request: Request) -> Reply:
+        """Raises ContextOverflowError if the request is too long, and ModelError if nothing can be done."""
+
+
+class Model(Replier, Protocol):
+    """Anything with `generate` and these three members can answer questions."""
 
     @property
     def name(self) -> str: ...
@@ -76,9 +96,6 @@ class Model(Protocol):
 
     @property
     def grid(self) -> Grid: ...
-
-    def generate(self, request: Request) -> Reply:
-        """Raises ContextOverflowError if the request is too long, and ModelError if nothing can be done."""
 
 
 def defuse(text: str, control_tokens: re.Pattern[str]) -> str:

@@ -66,6 +66,17 @@ def kind_of(path: Path) -> str | None:
     return known.kind if (known := format_of(path)) else None
 
 
+def has_words(path: str) -> bool:
+    """Whether its kind holds text that can be read without OCR or transcription."""
+    return kind_of(Path(path)) not in ("picture", "video", "audio")
+
+
+def has_pixels(path: str) -> bool:
+    """Whether its kind can hold scans, speech or pictures."""
+    known = format_of(Path(path))
+    return known is not None and known.kind != "text" and known.module != "documents.delimited"
+
+
 def is_recording(path: Path) -> bool:
     return kind_of(path) in ("video", "audio")
 

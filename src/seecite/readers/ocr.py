@@ -1,6 +1,5 @@
 """Recognising the words in a picture, whichever way up it is."""
 
-import os
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -10,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from seecite.core.source import Box
+from seecite.cores import usable_cores
 from seecite.readers.layout import in_reading_order
 from seecite.readers.words import Line, Word, turned
 
@@ -36,7 +36,7 @@ def _engine() -> Any:
             # On a CPU, padding lines to a batch's widest costs more than batching saves.
             "Rec.rec_batch_num": 1,
             "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
-            "EngineConfig.onnxruntime.intra_op_num_threads": int(os.environ.get("OMP_NUM_THREADS", -1)),
+            "EngineConfig.onnxruntime.intra_op_num_threads": usable_cores(),
         }
     )
 

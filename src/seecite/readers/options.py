@@ -18,3 +18,5 @@ class Options:
     passwords: Sequence[str] = ()
     speech_model: str = DEFAULT_SPEECH_MODEL
     device: str | None = None
+    words_only: bool = False
+    """Whether to leave out all that is slow: drawing, OCR and pictures."""

@@ -47,12 +47,15 @@ def read(path: Path, options: Options) -> Reading:
             for index in range(first, min(first + _PAGES_AN_OPENING, pages)):
                 with _page(document, index) as page:
                     lines = _text_layer(page)
-                    scanned = _needs_ocr(page, lines)
+                    scanned = not options.words_only and _needs_ocr(page, lines)
                     lines = _upright(page, with_annotations(page, lines))
-                    picture = _draw(page, WHOLE, OCR_EDGE if scanned or locked else PREVIEW_EDGE)
-                if scanned:
+                    edge = OCR_EDGE if scanned or locked else PREVIEW_EDGE
+                    # A locked file cannot be drawn later, so its pages are kept from the start.
+                    picture = _draw(page, WHOLE, edge) if locked or not options.words_only else None
+                if picture and scanned:
                     lines += _not_among(recognise(picture), lines)
-                yield page_item(Source(str(path), index + 1), lines, jpeg(picture) if locked else None), picture
+                item = page_item(Source(str(path), index + 1), lines, jpeg(picture) if picture and locked else None)
+                yield item, None if options.words_only else picture
 
 
 def render(path: Path, page: int, box: Box, edge: int) -> Image:

@@ -9,14 +9,16 @@ from seecite.core.errors import UnreadableError
 from seecite.core.items import Item
 from seecite.core.source import WHOLE, Box, padded
 from seecite.readers import pdf, picture
+from seecite.readers.buckets import on_disk
 
 _LARGEST_FRAME = 4096
 
 
 def render(item: Item, box: Box | None, edge: int) -> Image.Image:
     """A region of a visual item, `edge` pixels along its longer side."""
-    path, page, box = Path(item.source.path), item.source.page or 1, box or WHOLE
+    page, box = item.source.page or 1, box or WHOLE
     try:
+        path = Path() if item.snapshot else on_disk(item.source.path)
         if item.snapshot:
             whole = picture.load(io.BytesIO(item.snapshot))
         elif item.source.start is not None and item.source.end is not None:

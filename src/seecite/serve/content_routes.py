@@ -11,6 +11,7 @@ from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.source import Source, checked_box
 from seecite.index.rows import file_id
 from seecite.library import Library
+from seecite.readers.buckets import on_disk
 from seecite.readers.kinds import is_recording, kind_of
 from seecite.readers.picture import jpeg
 from seecite.serve import uploads
@@ -73,7 +74,7 @@ def content_routes(library: Library, arrivals: uploads.Uploads) -> APIRouter:
         if record.problem or not record.is_current():
             raise MissingPathError("The recording has changed since it was indexed. Index it again.")
         suffix = path.suffix.lower()
-        return FileResponse(path, media_type=f"{kind_of(path)}/{_SUBTYPES.get(suffix, suffix[1:])}")
+        return FileResponse(on_disk(record.path), media_type=f"{kind_of(path)}/{_SUBTYPES.get(suffix, suffix[1:])}")
 
     @routes.post("/search")
     async def search(request: SearchRequest) -> JSONResponse:

@@ -26,13 +26,13 @@ class Document:
     size: int
     items: int
     problem: str | None
+    pending: str | None
 
     @classmethod
     def of(cls, record: FileRecord) -> "Document":
         path = Path(record.path)
-        return cls(
-            file_id(record.path), record.path, path.name, kind_of(path), record.size, record.items, record.problem
-        )
+        state = record.size, record.items, record.problem, record.pending
+        return cls(file_id(record.path), record.path, path.name, kind_of(path), *state)
 
 
 def documents_in(library: Library) -> list[Document]:

@@ -11,7 +11,7 @@ from seecite.agent.inquiry import Inquiry
 from seecite.agent.quoting import best_quote, closest_sentence, occurrences, quoted, sentence_around
 from seecite.agent.trace import Evidence
 from seecite.agent.views import View
-from seecite.agent.wording import answer_type, is_in_kind, is_look_up, unmet_premises, without_echoed_unit
+from seecite.agent.wording import answer_type, declines, is_in_kind, is_look_up, unmet_premises, without_echoed_unit
 from seecite.core.items import Item, Span
 from seecite.core.terms import is_year, numbers, stems, terms
 
@@ -66,7 +66,7 @@ def leads_in(inquiry: Inquiry, question: str, look: Look) -> list[Lead]:
 def weigh(inquiry: Inquiry, question: str, answer: str, logprob: float | None, look: Look) -> Candidate | None:
     """None for a reply that cannot be the answer."""
     answer = _tidied(answer)
-    if not is_in_kind(answer, question):
+    if declines(answer) or not is_in_kind(answer, question):
         return None
     # The extractor's words are the source's own, and its place tells which of several mentions is meant.
     if agreeing := [lead for lead in leads_in(inquiry, question, look) if same_answer(lead.text, answer)]:

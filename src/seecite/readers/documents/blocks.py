@@ -14,7 +14,7 @@ from seecite.core.source import Source
 from seecite.readers import picture
 from seecite.readers.documents.tables import Row, chunks
 from seecite.readers.ocr import OCR_EDGE, recognise
-from seecite.readers.options import Reading
+from seecite.readers.options import Options, Reading
 from seecite.readers.words import page_item
 
 _SMALLEST_FIGURE = 48
@@ -46,7 +46,8 @@ Block = str | Heading | Table | Figure
 class Flow:
     """One file's blocks on their way to becoming items. It numbers the parts, and reads a repeated picture once."""
 
-    def __init__(self) -> None:
+    def __init__(self, options: Options) -> None:
+        self._words_only = options.words_only
         self._parts = count()
         self._pictures: dict[bytes, int] = {}
         self._headings: list[str] = []
@@ -91,6 +92,8 @@ class Flow:
     def _figure(self, place: Source, content: bytes | str) -> Reading:
         if isinstance(content, str):
             self._embeds += filter(None, [content])
+            return
+        if self._words_only:
             return
         if (digest := hashlib.sha256(content).digest()) not in self._pictures:
             try:

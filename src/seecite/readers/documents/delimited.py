@@ -25,7 +25,7 @@ def read(path: Path, options: Options) -> Reading:
     else:
         # csv.Sniffer is misled by a title row and by decimal commas. On a tie, a comma is likeliest to be in the data.
         delimiter = max("\t;|,", key=lambda candidate: _regularity(content, candidate))
-    return Flow().items(Source(str(path)), [Table(_rows(content, delimiter), numbered=True)])
+    return Flow(options).items(Source(str(path)), [Table(_rows(content, delimiter), numbered=True)])
 
 
 def _rows(content: str, delimiter: str) -> Iterator[Row]:

@@ -26,7 +26,9 @@ def read(path: Path, options: Options) -> Reading:
             scrambled = etree.fromstring(book.read("META-INF/encryption.xml")).iter("{*}CipherReference")
             if {unquote(entry.get("URI", "")) for entry in scrambled} & set(chapters):
                 raise UnreadableError("it is locked by digital rights management; get a copy without that")
-        yield from Flow().items(Source(str(path)), (block for name in chapters for block in _chapter(book, name)))
+        yield from Flow(options).items(
+            Source(str(path)), (block for name in chapters for block in _chapter(book, name))
+        )
 
 
 def _spine(book: ZipFile) -> list[str]:

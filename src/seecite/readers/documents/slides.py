@@ -26,8 +26,8 @@ _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 
 def read(path: Path, options: Options) -> Reading:
     archive.opened(path).close()
-    slides, flow = list(Presentation(str(path)).slides), Flow()
-    drawn = slide_pictures(path, len(slides))
+    slides, flow = list(Presentation(str(path)).slides), Flow(options)
+    drawn = iter(()) if options.words_only else slide_pictures(path, len(slides))
     for number, slide in enumerate(slides, 1):
         place, image = Source(str(path), number), next(drawn, None)
         read = list(flow.items(place, _blocks(slide)))

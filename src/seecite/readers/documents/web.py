@@ -18,4 +18,4 @@ def read(path: Path, options: Options) -> Reading:
     declared = EncodingDetector.find_declared_encoding(content, is_html=True) or "utf-8"
     # An editor that saves a page in another encoding leaves its declaration as it was.
     is_ordinary = declared.startswith(("utf", "iso-8859-1", "windows-1252", "us-ascii")) and declared != "iso-8859-15"
-    return Flow().items(Source(str(path)), blocks_in(text.decode(path) if is_ordinary else content))
+    return Flow(options).items(Source(str(path)), blocks_in(text.decode(path) if is_ordinary else content))

@@ -22,7 +22,7 @@ def read(path: Path, options: Options) -> Reading:
     with archive.opened(path) as parts, path.open("rb") as file:
         html = mammoth.convert_to_html(file, style_map=_STYLES, include_embedded_style_map=False).value
         margins = [parts.read(name) for name in parts.namelist() if re.fullmatch(r"word/(header|footer)\d*\.xml", name)]
-    flow, place = Flow(), Source(str(path))
+    flow, place = Flow(options), Source(str(path))
     yield from flow.items(place, blocks_in(html, lambda linked: None))
     paragraphs = (paragraph for margin in margins for paragraph in etree.fromstring(margin).iter(f"{_WORD}p"))
     lines = dict.fromkeys("".join(paragraph.itertext(f"{_WORD}t")) for paragraph in paragraphs)

@@ -29,7 +29,7 @@ def read(path: Path, options: Options) -> Reading:
         closing(load_workbook(path, read_only=True, data_only=True)) as values,
         closing(load_workbook(path, read_only=True)) as formulas,
     ):
-        flow = Flow()
+        flow = Flow(options)
         for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
             place = Source(str(path), values.sheetnames.index(sheet.title) + 1, heading=sheet.title)
             blocks: list[Block] = [Table(numbered(_rows(sheet, written)), numbered=True)]

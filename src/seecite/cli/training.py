@@ -1,0 +1,112 @@
+"""The commands that make training data and train on it."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import seecite
+from seecite.cli.options import Adapter, BaseUrl, Json, LibraryOption, ModelName, Profile, Ray
+from seecite.cli.terminal import plain, print_json, progress_bar, results
+
+Strategy = Annotated[str, Option(help="The strategy that the agent follows.")]
+Seed = Annotated[int, Option(help="Decides every random choice.")]
+
+
+def synthesize(
+    questions: Annotated[list[Path] | None, Argument(help="JSON Lines files of labelled questions.")] = None,
+    out: Annotated[Path, Option(help="The file to add to.")] = Path("trajectories.jsonl"),
+    count: Annotated[int, Option(min=0, help="How many questions the teacher should also write.")] = 0,
+    from_labels: Annotated[
+        bool, Option("--from-labels", help="Derive the steps from the labels, not from the model.")
+    ] = False,
+    withhold: Annotated[
+        float, Option(min=0, max=1, help="The share of labelled questions also asked without their evidence.")
+    ] = 0.25,
+    strategy: Strategy = "full",
+    seed: Seed = 0,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+    profile: Profile = None,
+    ray: Ray = None,
+    library: LibraryOption = None,
+    json: Json = False,
+) -> None:
+    """Make worked examples to train on, with the model as their teacher. Run it again to go on."""
+    from seecite.training import synthesis
+
+    opened = seecite.Library(library, model=model, base_url=base_url, profile=profile, ray=ray)
+    with progress_bar() as update:
+        tally = synthesis.synthesize(
+            opened,
+            out,
+            questions or (),
+            count=count,
+            from_labels=from_labels,
+            strategy=strategy,
+            withhold=withhold,
+            seed=seed,
+            on_progress=lambda done, total: update("Working through questions", done, total),
+        )
+    told = f"Kept {tally.kept} of {tally.tried} tried. {out} holds {tally.total} trajectories."
+    print_json(tally) if json else results.print(plain(told))
+
+
+def train(
+    method: Annotated[str, Argument(help="sft, grpo, dapo, rs-grpo, gspo, ggpo or full.")],
+    data: Annotated[list[Path], Argument(help="Trajectories; for RL, labelled questions do too.")],
+    out: Annotated[Path, Option(help="The folder for the result, its checkpoint and its curves.")] = Path("trained"),
+    epochs: Annotated[float, Option(min=0.001, help="How many times to go through the data.")] = 1.0,
+    steps: Annotated[int | None, Option(min=1, help="A number of steps, instead of epochs.")] = None,
+    batch: Annotated[int, Option(min=1, help="Trajectories or questions in a step, over all processes.")] = 8,
+    learning_rate: Annotated[float | None, Option(min=0, show_default="by method")] = None,
+    rank: Annotated[int, Option(min=1, help="The adapter's LoRA rank.")] = 16,
+    full_weights: Annotated[bool, Option("--full-weights", help="Train the model itself, not an adapter.")] = False,
+    group: Annotated[int, Option(min=2, help="RL: rollouts of each question.")] = 8,
+    passes: Annotated[int, Option(min=1, help="RL: updates from each batch of rollouts.")] = 1,
+    withhold: Annotated[float, Option(min=0, max=1, help="RL: how often a question's evidence is hidden.")] = 0.0,
+    strategy: Strategy = "full",
+    judge: Annotated[str | None, Option(help="RL: a model that marks the answers.")] = None,
+    judge_base_url: Annotated[str | None, Option(help="The judge's server, if it is not in process.")] = None,
+    seed: Seed = 0,
+    save_every: Annotated[int, Option(min=1, help="Steps between checkpoints.")] = 20,
+    merge: Annotated[bool, Option("--merge", help="Also write an ordinary model to OUT/merged.")] = False,
+    model: ModelName = None,
+    adapter: Adapter = None,
+    profile: Profile = None,
+    library: LibraryOption = None,
+    json: Json = False,
+) -> None:
+    """Improve a model on your own library. Run it again to go on from the last checkpoint."""
+    from seecite.models.choose import load_judge
+    from seecite.training import running
+
+    opened = seecite.Library(library, model=model, adapter=adapter, profile=profile)
+    with progress_bar() as update:
+
+        def on_step(metrics: dict[str, float], total: int) -> None:
+            name = "loss" if method == "sft" else "reward/answer"
+            update(f"Training: {name} {metrics[name]:.3f}", metrics["step"], total)
+
+        last = running.train(
+            opened,
+            method,
+            data,
+            out,
+            steps=steps,
+            epochs=epochs,
+            batch=batch,
+            group=group,
+            passes=passes,
+            learning_rate=learning_rate,
+            rank=None if full_weights else rank,
+            strategy=strategy,
+            withhold=withhold,
+            seed=seed,
+            judge=load_judge(opened.settings, judge, judge_base_url),
+            save_every=save_every,
+            merge=merge,
+            on_step=on_step,
+        )
+    told = f"Trained. Use it with: seecite ask --{'model' if full_weights else 'adapter'} {out}"
+    print_json(last) if json else results.print(plain(told))

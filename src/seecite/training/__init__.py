@@ -1,0 +1,1 @@
+"""Improving a model on a library: trajectories, supervised training and reinforcement learning."""

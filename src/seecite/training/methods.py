@@ -1,0 +1,108 @@
+"""The RL methods. Each is a pure function from a group of rollouts to advantages and masks, with its loss's shape."""
+
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from seecite.core.errors import UsageError
+from seecite.training.rewards import Rewards
+
+Scope = Literal["routing", "perception", "derivation", "glance", "other"]
+"""What an action is part of. A small model's glance both reads a source and answers from it."""
+
+
+class Action(NamedTuple):
+    node: int
+    """The node of the memory graph that it helped to make."""
+    scope: Scope
+
+
+@dataclass(frozen=True)
+class Rollout:
+    rewards: Rewards
+    actions: Sequence[Action]
+    dead_ends: frozenset[int] = frozenset()
+    """Search nodes that the answer does not descend from."""
+    valuable: frozenset[int] = frozenset()
+    """Search nodes whose hits include evidence."""
+
+
+Advantages = Callable[[Sequence[Rollout]], list[list[float]]]
+"""For each rollout of a group, each action's advantage."""
+
+
+def z_scores(values: Sequence[float]) -> list[float]:
+    if len(set(values)) < 2:
+        return [0.0] * len(values)
+    mean, spread = statistics.fmean(values), statistics.stdev(values) + 1e-6
+    return [(value - mean) / spread for value in values]
+
+
+def scoped(**covering: tuple[str, ...]) -> Advantages:
+    """An action's advantage is the z-score, in its group, of the mean of the rewards that cover its scope."""
+
+    def advantages(group: Sequence[Rollout]) -> list[list[float]]:
+        by_scope = {
+            scope: z_scores([statistics.fmean(getattr(each.rewards, name) for name in names) for each in group])
+            for scope, names in covering.items()
+        }
+        return [
+            [by_scope.get(action.scope, by_scope["other"])[at] for action in rollout.actions]
+            for at, rollout in enumerate(group)
+        ]
+
+    return advantages
+
+
+def unmasked(rollout: Rollout) -> list[bool]:
+    return [True] * len(rollout.actions)
+
+
+def pruned(rollout: Rollout) -> list[bool]:
+    """GGPO: a right rollout's dead ends get no credit, and a wrong one's valuable retrievals no blame."""
+    masked = rollout.dead_ends if rollout.rewards.answer else rollout.valuable
+    return [action.node not in masked for action in rollout.actions]
+
+
+@dataclass(frozen=True)
+class Method:
+    advantages: Advantages
+    kept: Callable[[Rollout], list[bool]] = unmasked
+    ratio: Literal["token", "segment"] = "token"
+    clip: tuple[float, float] = (0.2, 0.2)
+    """How far the ratio may go below and above 1."""
+    cap: float | None = None
+    """The largest ratio that counts against a bad action."""
+    mean_over: Literal["tokens", "segments", "rollouts"] = "rollouts"
+    rounds: int = 1
+    """Above 1, groups with nothing to learn are dropped, and up to this many batches are drawn to replace them."""
+
+
+_EVISRAG = {
+    "perception": ("perception", "format"),
+    "derivation": ("derivation", "format"),
+    "glance": ("perception", "derivation", "format"),
+    "routing": ("derivation", "format"),
+    "other": ("format",),
+}
+_GRPO = Method(scoped(other=("route", "answer")))
+_GSPO = Method(scoped(other=("answer",)), ratio="segment", clip=(3e-4, 4e-4), mean_over="segments")
+_RS_GRPO = Method(scoped(**_EVISRAG), clip=(0.2, 0.28), cap=3, mean_over="tokens")
+
+METHODS = {
+    "grpo": _GRPO,
+    "dapo": replace(_GRPO, clip=(0.2, 0.28), mean_over="tokens", rounds=4),
+    "rs-grpo": _RS_GRPO,
+    "gspo": _GSPO,
+    "ggpo": replace(_GSPO, kept=pruned),
+    "full": replace(
+        _RS_GRPO, advantages=scoped(**_EVISRAG | {"routing": ("route", "derivation", "format")}), kept=pruned
+    ),
+}
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise UsageError(f"Unknown method {name!r}. Choose from sft, {', '.join(METHODS)}.")
+    return METHODS[name]

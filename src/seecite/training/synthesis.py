@@ -1,0 +1,149 @@
+"""Making trajectories: a teacher goes through the real loop, and only what checks out is kept."""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from seecite.agent.inquiry import NoUsableReplyError
+from seecite.agent.loop import Agent, drive, investigate, reader_for
+from seecite.agent.strategies import strategy_named
+from seecite.core.errors import ContextOverflowError, UsageError
+from seecite.library import Library
+from seecite.models.formats import Phrase
+from seecite.models.protocol import Model, Reply, Request
+from seecite.spread import spread
+from seecite.training.inventing import Seed, invent
+from seecite.training.label_teacher import LabelTeacher
+from seecite.training.rewards import own_answer, rewards_of
+from seecite.training.rollouts import UNTRAINED
+from seecite.training.tasks import MODEL_LABELLED, Task, is_drawn, tasks_in
+from seecite.training.trajectories import Trajectory, TrajectoryFile, Turn
+
+Job = Task | str
+"""A labelled task, or the name that seeds a question for the teacher to write."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    tried: int
+    kept: int
+    total: int
+    """In the file, earlier runs included."""
+
+
+def synthesize(
+    library: Library,
+    out: Path,
+    questions: Sequence[Path] = (),
+    *,
+    count: int = 0,
+    teacher: Model | None = None,
+    from_labels: bool = False,
+    strategy: str = "full",
+    withhold: float = 0.25,
+    seed: int = 0,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Tally:
+    """Add to `out` a trajectory for each labelled question, and for `count` questions that the teacher writes.
+
+    The teacher is the library's model unless another is given. `withhold` is the share of the labelled questions
+    that are also asked with their evidence hidden.
+    """
+    if not (questions or count):
+        raise UsageError("There is nothing to work from. Name a file of questions, or ask for some with --count.")
+    strategy = strategy_named(strategy).name
+    labelled: Iterable[Task] = tasks_in(questions, library) if questions else []
+    library.scope()  # A missing library is refused before anything is written.
+    file = TrajectoryFile(out)
+
+    def waiting() -> Iterator[Job]:
+        for task in labelled:
+            twins = [task, task.without_evidence()] if is_drawn(task, withhold, seed) else [task]
+            yield from (twin for twin in twins if twin.key not in file.tried)
+        yield from (name for number in range(count) if (name := f"written-{seed}-{number}") not in file.tried)
+
+    lesson = _Lesson(library, teacher, from_labels, strategy, file.pictures_folder)
+    total, kept = sum(1 for _ in waiting()), 0
+    for done, result in enumerate(spread(lesson, waiting(), library.settings.ray), 1):
+        kept += file.add(*result)
+        on_progress(done, total)
+    return Tally(total, kept, len(file))
+
+
+@dataclass
+class _Listener:
+    """Passes requests on to a model, and keeps them."""
+
+    model: Model
+    requests: list[Request] = field(default_factory=list)
+
+    def generate(self, request: Request) -> Reply:
+        self.requests.append(request)
+        return self.model.generate(request)
+
+
+@dataclass
+class _Lesson:
+    """Turns one job into its name, its trajectory if that checks out, and the pictures to keep with it."""
+
+    library: Library
+    teacher: Model | None
+    from_labels: bool
+    strategy: str
+    folder: str
+
+    def __call__(self, job: Job) -> tuple[str, Trajectory | None, dict[str, bytes]]:
+        pictures: dict[str, bytes] = {}
+        try:
+            if isinstance(job, Task):
+                return job.key, self._worked(job, pictures), pictures
+            return job, self._written_and_worked(job, pictures), pictures
+        except (NoUsableReplyError, ContextOverflowError):
+            return job if isinstance(job, str) else job.key, None, {}
+
+    @cached_property
+    def _agent(self) -> Agent:
+        settings = self.library.settings
+        return Agent(self.library.model(self.teacher), strategy_named(self.strategy, settings.memory), settings)
+
+    def _written_and_worked(self, name: str, pictures: dict[str, bytes]) -> Trajectory | None:
+        scope = self.library.scope()
+        seed = Seed.drawn(name, scope)
+        task = seed and drive(invent(self._agent.inquiry("", None, scope), seed), self._agent.model)
+        if not (seed and task and (photo := seed.photo())):
+            return task and self._worked(task, pictures)
+        with tempfile.TemporaryDirectory() as scratch:
+            Path(scratch, "photo.jpg").write_bytes(photo)
+            worked = self._worked(task.model_copy(update={"image": f"{scratch}/photo.jpg"}), pictures)
+        pictures[kept := f"{self.folder}/photos/{name}.jpg"] = photo
+        return worked and worked.model_copy(update={"image": kept})
+
+    def _worked(self, task: Task, pictures: dict[str, bytes]) -> Trajectory | None:
+        inquiry, teacher = task.inquiry(self._agent, self.library), self._agent.model
+        teacher = LabelTeacher(task, inquiry, teacher) if self.from_labels else teacher
+        listener = _Listener(teacher)
+        conclusion = drive(investigate(inquiry, reader_for), listener)
+        cited = [bool(task.place_of(entry.source)) or not task.evidence for entry in conclusion.evidence]
+        cites_evidence = not task.answerable or (bool(own_answer(inquiry, conclusion) and cited) and all(cited))
+        if not (cites_evidence and rewards_of(task, inquiry, conclusion).answer):
+            return None
+        turns = [
+            Turn.of(request, step.reply.text, self.folder, pictures)
+            for request, step in zip(listener.requests, inquiry.trace.steps, strict=True)
+            if step.error is None and step.purpose not in UNTRAINED and _could_be_said(request, step.reply.text)
+        ]
+        if not turns:
+            return None
+        tags = list(dict.fromkeys([*task.tags, *[MODEL_LABELLED] * (not self.from_labels)]))
+        return Trajectory(
+            **task.model_dump() | {"tags": tags}, strategy=self.strategy, teacher=teacher.name, steps=turns
+        )
+
+
+def _could_be_said(request: Request, reply: str) -> bool:
+    """A teacher without constrained decoding may decline where the student has to give a number."""
+    pattern = request.format.pattern if isinstance(request.format, Phrase) else None
+    return pattern is None or bool(re.fullmatch(pattern, reply.strip()))

@@ -1,0 +1,137 @@
+"""Training questions, and the files that hold them."""
+
+import random
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import ValidationError
+
+from seecite.agent.inquiry import Inquiry
+from seecite.agent.loop import Agent
+from seecite.core.errors import MissingPathError, SeeciteError, UsageError
+from seecite.core.source import Source
+from seecite.core.terms import terms
+from seecite.evaluation.dataset import Dataset, Place, Question, first_fault
+from seecite.evaluation.journal import key_of
+from seecite.index.files import absolute
+from seecite.library import Library, load_photo
+
+MODEL_LABELLED = "model-labelled"
+_ANYWHERE = Dataset(Path(), [])
+
+
+class Task(Question):
+    """A labelled question. Its paths are absolute once it has been read."""
+
+    withheld: bool = False
+    """Its evidence is hidden from the agent, which should therefore abstain."""
+
+    @property
+    def answerable(self) -> bool:
+        return bool(self.answers) and not self.withheld
+
+    @property
+    def key(self) -> str:
+        """The same for tasks that differ only in case, spacing or punctuation."""
+        return key_of(terms(self.question), self.document, self.image, self.withheld)
+
+    def place_of(self, source: Source) -> Place | None:
+        """The evidence that a source holds, if any."""
+        return next((place for place in self.evidence if _ANYWHERE.touches(place, source)), None)
+
+    def without_evidence(self) -> "Task":
+        return self.model_copy(update={"id": f"{self.id}-withheld", "withheld": True})
+
+    def inquiry(self, agent: Agent, library: Library) -> Inquiry:
+        """The labels decide what is hidden, and reach the agent in no other way."""
+        scope = library.scope(self.document)
+        if self.withheld:
+            scope.hides = lambda source: self.place_of(source) is not None
+        return agent.inquiry(self.question, load_photo(self.image), scope)
+
+
+Row = TypeVar("Row", bound=Task)
+
+
+class Rows(Generic[Row]):
+    """The lines of some JSON Lines files. All are checked at once, but only their positions stay in memory."""
+
+    def __init__(self, files: Sequence[Path], kind: type[Row], check: Callable[[Row, Path], None]) -> None:
+        self._files, self._kind = [absolute(file) for file in files], kind
+        self._owners, self._offsets = array("I"), array("Q")
+        for owner, file in enumerate(self._files):
+            if not file.is_file():
+                raise MissingPathError(f"There is no file at {file}. Name a JSON Lines file.")
+            for number, offset, line in _lines(file):
+                try:
+                    check(self._parsed(line, file), file.parent)
+                except ValidationError as error:
+                    raise UsageError(f"{file}, line {number}: {first_fault(error, 'the line')}. Correct it.") from None
+                except SeeciteError as error:
+                    raise UsageError(f"{file}, line {number}: {error}") from None
+                self._owners.append(owner)
+                self._offsets.append(offset)
+        if not self._offsets:
+            raise UsageError(f"{', '.join(map(str, files))} holds nothing to train on. Write one JSON object a line.")
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def __getitem__(self, index: int) -> Row:
+        with (file := self._files[self._owners[index]]).open("rb") as stream:
+            stream.seek(self._offsets[index])
+            return self._parsed(stream.readline(), file)
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self.__getitem__, range(len(self)))
+
+    def folder_of(self, index: int) -> Path:
+        return self._files[self._owners[index]].parent
+
+    def _parsed(self, line: bytes, file: Path) -> Row:
+        """As in a dataset, files are named from the `corpus` folder beside the questions, and photos from theirs."""
+        row = self._kind.model_validate_json(line.removeprefix(b"\xef\xbb\xbf"))
+        corpus = file.parent / "corpus"
+        corpus = corpus.resolve() if corpus.is_dir() else file.parent
+        relative = any(not Path(place.file).is_absolute() for place in row.evidence)
+        document = row.document or ("" if relative else None)
+        return row.model_copy(
+            update={
+                "document": None if document is None else str(corpus / document),
+                "image": row.image and str(file.parent / row.image),
+                "evidence": [place.model_copy(update={"file": str(corpus / place.file)}) for place in row.evidence],
+            }
+        )
+
+
+def tasks_in(files: Sequence[Path], library: Library) -> Rows[Task]:
+    indexed, known_scopes = library.scope().catalogue.files, {None}
+
+    def check(task: Task, folder: Path) -> None:
+        if absent := [place.file for place in task.evidence if place.file not in indexed]:
+            raise UsageError(f"its evidence {absent[0]} is not in the library. Index it first.")
+        if task.image and not Path(task.image).is_file():
+            raise UsageError(f"there is no photo at {task.image}. Correct the path.")
+        if task.withheld and not task.evidence:
+            raise UsageError("it is withheld but names no evidence. Name what to hide.")
+        if task.document not in known_scopes and task.document not in indexed:
+            library.scope(task.document)
+            known_scopes.add(task.document)  # type: ignore[arg-type]
+
+    return Rows(files, Task, check)
+
+
+def is_drawn(task: Task, share: float, seed: int) -> bool:
+    """Whether a task is among a seeded share of those whose evidence can be withheld."""
+    return task.answerable and bool(task.evidence) and random.Random(f"{seed} {task.key}").random() < share
+
+
+def _lines(file: Path) -> Iterator[tuple[int, int, bytes]]:
+    offset = 0
+    with file.open("rb") as stream:
+        for number, line in enumerate(stream, 1):
+            if line.strip():
+                yield number, offset, line
+            offset += len(line)
