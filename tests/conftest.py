@@ -36,6 +36,13 @@ def _light_networks(request, monkeypatch):
         monkeypatch.setattr(extractor, "extract", lambda question, passage, device: {})
 
 
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    from benchmarks.tiny_model import build
+
+    return build(tmp_path_factory.mktemp("tiny-qwen"))
+
+
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "files").mkdir()

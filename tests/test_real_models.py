@@ -2,12 +2,10 @@
 
 import re
 import shlex
-import socket
+import shutil
 import subprocess
 import sys
-import time
 import urllib.request
-from contextlib import suppress
 from pathlib import Path
 
 import av
@@ -17,13 +15,16 @@ from PIL import Image
 
 from seecite import Library
 from seecite.agent.replies import Verdict
+from seecite.index import encoders, quick
 from seecite.models.choose import SMALL
 from seecite.models.formats import Phrase, Schema
 from seecite.models.protocol import Message, Picture, Request
+from seecite.readers.isolation import ReaderProcess
 from seecite.runtime import model_folder
 from tests.conftest import EXAMPLES
 from tests.doubles import names
 from tests.files import items_in, write_video
+from tests.servers import free_ports, running
 
 pytestmark = pytest.mark.models
 CORPUS = EXAMPLES / "corpus"
@@ -69,12 +70,44 @@ def test_it_abstains(sample):
     assert not sample.ask("What is the capital of Australia?").answered
 
 
-def test_pictures_without_words_are_found_by_their_looks(library, folder):
+def test_pictures_without_words_are_found_by_their_looks_among_documents(library, folder):
+    library.add(CORPUS)
+    (folder / "roof.md").write_text("The plain roof of the station is painted red, with a green and blue sign.")
     colours = ["red", "green", "blue"]
     for number, colour in enumerate(colours):
         Image.new("RGB", (200, 200), colour).save(folder / f"{number}.png")
     library.add(folder)
     assert [Path(library.search(f"plain {colour}")[0].source.path).stem for colour in colours] == ["0", "1", "2"]
+    assert names([library.search("What colour is the station's roof painted?")[0].source]) == ["roof.md"]
+
+
+def test_the_quick_paths_give_the_models_own_vectors():
+    texts = ["The busiest station was Ferry Terminal.", "Studded tyres go on in November. " * 100, "销售额 12,100 €"]
+    sign = Image.open(CORPUS / "station-sign.png").convert("RGB")
+    for name, queries in [(quick.E5, texts), (quick.SIGLIP, [*texts, sign])]:
+        whole, ours = encoders.PretrainedEncoder(model_folder(name)), encoders.PretrainedEncoder(name)
+        prefix = "query: " * (name == quick.E5)
+        for query in queries:
+            assert ours.query(query) @ whole.query(prefix + query if isinstance(query, str) else query) > 0.99
+
+
+def test_the_python_example_in_the_docs_runs(sample, tmp_path, monkeypatch, capsys):
+    (tmp_path / "examples").symlink_to(EXAMPLES)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SEECITE_MODEL", SMALL)
+    exec(re.search(r"```python\n(.*?)```", (EXAMPLES.parent / "README.md").read_text("utf-8"), re.S)[1], {})
+    assert "Ferry Terminal annual-report.pdf, page 1" in capsys.readouterr().out
+
+
+def test_a_library_of_the_first_format_opens_whole(tmp_path, monkeypatch):
+    """Never write this fixture again: a later format gets one of its own."""
+    shutil.unpack_archive(Path(__file__).parent / "format-1.library.tar.gz", tmp_path, filter="data")
+    library = Library(tmp_path / "library")
+    assert (library.status().files, library.status().items, len(library.map(describe=False))) == (4, 7, 1)
+    assert str(library.search("flat wheels were mended most often")[0].source) == "annual-report.pdf, page 2"
+    monkeypatch.delattr(ReaderProcess, "_results")
+    assert len(library.add(CORPUS).added) == 4
+    assert library.search("When does the lease end?", within=CORPUS)[0].source.path == str(CORPUS / "scanned-lease.pdf")
 
 
 def test_search_by_meaning_and_by_photo(sample):
@@ -128,29 +161,11 @@ def test_speech_is_found_and_timed_and_silence_stays_silent(tmp_path):
 
 @pytest.fixture
 def real_server(tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [
-        sys.executable,
-        "-m",
-        "transformers.cli.transformers",
-        "serve",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-    ]
-    with (tmp_path / "serve.log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
-        try:
-            for _ in range(240):
-                with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health", timeout=2):
-                    break
-                assert process.poll() is None, (tmp_path / "serve.log").read_text()
-                time.sleep(0.5)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            process.kill()
+    (port,) = free_ports(1)
+    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", "--host", "127.0.0.1", "--port", port]
+    address = f"http://127.0.0.1:{port}"
+    with running(command, tmp_path / "serve.log", lambda: urllib.request.urlopen(f"{address}/health", timeout=2)):
+        yield f"{address}/v1"
 
 
 def test_a_real_server_on_loopback(sample, real_server):

@@ -133,6 +133,14 @@ def test_a_query_is_only_words(library, folder, query):
     assert names([library.search(query)[0].source]) == ["a.txt"]
 
 
+def test_words_that_only_ask_or_say_how_to_reply_are_not_looked_for(library, folder):
+    (folder / "a.txt").write_text("The walrus weighed 900 kilos in 2020.")
+    (folder / "b.txt").write_text("What to do: round the answer to two decimal places, and format the answer so.")
+    library.add(folder)
+    question = "What was its weight in FY2020? Round the answer to two decimal places."
+    assert names([library.search(question)[0].source]) == ["a.txt"]
+
+
 def test_a_named_page_comes_first(library, folder):
     write_pdf(folder / "a.pdf", "The title is on this page", "Otters", "Seals")
     library.add(folder)
@@ -146,6 +154,12 @@ def test_a_named_page_comes_first(library, folder):
         ("the last slide", {6: 1.0}),
         ("in Fig. 1", {5: 1.0}),
         ("Table 1", {}),
+        ("the first figure", {5: 1.0}),
+        ("in Table 2", {6: 1.0}),
+        ("section 2.1", {4: 1.0}),
+        ("on the cover", {1: 1.0}),
+        ("the table of contents", {2: 1.0}),
+        ("Who wrote this report?", {1: 0.7}),
         ("page 90", {}),
         ("which page has otters", {}),
     ],
@@ -155,8 +169,8 @@ def test_references_follow_printed_numbers_and_captions(query, pages):
         1: "Cover",
         2: "Contents",
         3: "Figure 1 shows it\n1",
-        4: "Figure 12: Seals\n2",
+        4: "2.1 Seals\nFigure 12: Seals\n2",
         5: "Figure 1: Otters\n3",
-        6: "End\n4",
+        6: "TABLE II\n4",
     }
     assert named_pages(query, texts) == pages

@@ -1,5 +1,6 @@
 """Ask a folder of files a question; get an answer that points at where it came from."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from seecite.index.sync import Report
     from seecite.library import Library, Topic
     from seecite.models.protocol import Model, Reply, Request
+
+# ONNX Runtime, which runs OCR and the text encoders, otherwise reports its use to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Answer",

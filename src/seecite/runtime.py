@@ -1,6 +1,5 @@
 """Getting a pretrained network onto this machine's hardware."""
 
-import ctypes
 import logging
 import os
 import threading
@@ -84,33 +83,3 @@ def best_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cpu":
         return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
     return torch.float16
-
-
-class _PackedLinear(torch.nn.Module):
-    """A linear layer whose weights are laid out for oneDNN once, not at every call."""
-
-    def __init__(self, layer: torch.nn.Linear) -> None:
-        super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 256)
-        self.bias = layer.bias
-
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        outputs: torch.Tensor = torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
-        return outputs
-
-
-def pack_for_inference(network: torch.nn.Module) -> None:
-    """Speed up a half-precision network on an x86 processor. It cannot be trained or saved afterwards.
-
-    In full precision the weights stay in their mapped file, and a packed copy would double the memory.
-    """
-    weight = next(network.parameters())
-    if weight.device.type != "cpu" or weight.dtype != torch.bfloat16:
-        return
-    # Only the parents are listed, so that each old layer is freed as soon as it is replaced.
-    for parent in [module for module in network.modules() if type(module) is not torch.nn.Linear]:
-        for name, child in parent.named_children():
-            if type(child) is torch.nn.Linear:
-                setattr(parent, name, _PackedLinear(child))
-    with suppress(AttributeError, OSError, TypeError):  # Only glibc holds on to freed memory, and has this call.
-        ctypes.CDLL(None).malloc_trim(0)

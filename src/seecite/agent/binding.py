@@ -9,7 +9,7 @@ from seecite.agent.inquiry import Inquiry, NoUsableReplyError, Steps
 from seecite.agent.replies import Binding, as_box
 from seecite.agent.searching import Search
 from seecite.agent.trace import Intent, Notice
-from seecite.agent.wording import answer_type, premises, referent_in
+from seecite.agent.wording import COLOUR, answer_type, premises, referent_in
 from seecite.core.source import WHOLE, Box, area
 from seecite.core.terms import terms
 from seecite.index.references import references_in
@@ -22,7 +22,7 @@ _PARTS: list[Box] = [
     *((left, 0.0, right, 1.0) for left, right in dict.fromkeys(_COLUMNS.values())),
     *((0.0, top, 1.0, bottom) for top, bottom in dict.fromkeys(_ROWS.values())),
 ]
-_COLOUR = re.compile(r"\b(red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y) \w", re.I)
+_COLOUR = re.compile(rf"\b{COLOUR} \w", re.I)
 
 
 def bind(inquiry: Inquiry) -> Steps[Search]:

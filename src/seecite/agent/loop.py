@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Protocol
 
 from PIL.Image import Image
 
@@ -20,6 +19,7 @@ from seecite.agent.memory import share_out
 from seecite.agent.one_shot import OneShotReader
 from seecite.agent.planning import is_fresh
 from seecite.agent.prompting import Prompts
+from seecite.agent.reading import Reader
 from seecite.agent.searching import Search, retrieve
 from seecite.agent.strategies import PROFILES, Strategy
 from seecite.agent.summarising import SummarisingReader
@@ -27,22 +27,10 @@ from seecite.agent.trace import Event, Node, Notice, Trace
 from seecite.core.errors import ContextOverflowError
 from seecite.core.settings import Settings
 from seecite.index.scope import Scope
-from seecite.index.search import Found
 from seecite.models import extractor
 from seecite.models.protocol import Model, Replier
 
 _CLOSEST = 3
-
-
-class Reader(Protocol):
-    def read(self, hits: Sequence[Found]) -> Steps[None]:
-        """Close the open node: record its evidence, summary and visuals."""
-
-    def plan(self) -> Steps[Search | None]:
-        """The next search, or None to answer."""
-
-    def conclude(self) -> Steps[Conclusion]:
-        """Answer from what is remembered, or decline."""
 
 
 def investigate(inquiry: Inquiry, reader_for: Callable[[Inquiry], Reader]) -> Steps[Conclusion]:

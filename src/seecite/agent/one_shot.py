@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from seecite.agent.answer import NOTHING_RELEVANT, Conclusion
+from seecite.agent.answer import NOTHING_RELEVANT
 from seecite.agent.checking import checked, grounded
-from seecite.agent.inquiry import Inquiry, Steps
-from seecite.agent.searching import Search
+from seecite.agent.inquiry import Steps
+from seecite.agent.reading import SingleReading
 from seecite.agent.trace import INSUFFICIENT
 from seecite.agent.views import View
 from seecite.agent.wording import answer_pattern, declines
@@ -18,11 +18,7 @@ PAGE_EDGE = 1024
 _WHOLE_PAGE_PIXELS = 2 * PAGE_EDGE**2
 
 
-class OneShotReader:
-    def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry = inquiry
-        self._conclusion = NOTHING_RELEVANT
-
+class OneShotReader(SingleReading):
     def read(self, hits: Sequence[Found]) -> Steps[None]:
         inquiry, strategy = self._inquiry, self._inquiry.strategy
         assert strategy.one_shot_prompt
@@ -46,14 +42,6 @@ class OneShotReader:
         inquiry.node.summary = " ".join(dict.fromkeys(entry.finding for entry in inquiry.trace.evidence))
         conclusion = NOTHING_RELEVANT if declines(answer) else checked(inquiry, answer, relevant, strategy.tagged)
         self._conclusion = replace(conclusion, explanation=thought)
-
-    def plan(self) -> Steps[Search | None]:
-        yield from ()
-        return None
-
-    def conclude(self) -> Steps[Conclusion]:
-        yield from ()
-        return self._conclusion
 
     def _view(self, found: Found) -> View:
         view = View.of(found, self._inquiry.profile)

@@ -48,11 +48,10 @@ STRATEGIES = {
 }
 
 
-def strategy_named(name: str, memory: MemoryPolicy | None = None) -> Strategy:
+def strategy_named(name: str | Strategy, memory: MemoryPolicy | None = None) -> Strategy:
     """A memory policy applies to the strategies that keep a graph."""
-    if name not in STRATEGIES:
+    if (strategy := STRATEGIES.get(name) if isinstance(name, str) else name) is None:
         raise UsageError(f"Unknown strategy {name!r}. Choose from {', '.join(STRATEGIES)}.")
-    strategy = STRATEGIES[name]
     return replace(strategy, memory=memory) if memory and strategy.context == "graph" else strategy
 
 

@@ -36,11 +36,11 @@ _NEEDS_MORE_THAN_A_LOOK_UP = re.compile(
     re.I,
 )
 _PLACE = r"(?:far |very )?(?:(?:top|upper|bottom|lower)[ -])?(?:left|right|middle|centre|center|top|upper|bottom|lower)"
-_COLOUR = "(?:red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y)"
+COLOUR = "(?:red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y)"
 _NOT_A_NOUN = r"(?!(?:is|are|was|were|has|have|come|comes|cost|costs|contain|contains|made|called|from|in|on|per)\b)"
 _REFERENT = re.compile(
     rf"\b(?:the|this|that) (?:\w+ ){{1,2}}(?:on|in|at) the {_PLACE}\b|\bthe {_PLACE}(?:most|-hand)? (?!of\b)\w+"
-    rf"|\b(?:is )(?:on|in|at) the {_PLACE}\b|\b(?:the|this|that) {_COLOUR} \w+",
+    rf"|\b(?:is )(?:on|in|at) the {_PLACE}\b|\b(?:the|this|that) {COLOUR} \w+",
     re.I,
 )
 _POINTER = re.compile(

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import logging
 import os
 import urllib.request
 from collections.abc import Callable, Sequence
@@ -16,6 +17,8 @@ from seecite.core.errors import MissingPathError, SeeciteError, UsageError
 from seecite.core.items import Hit
 from seecite.index.within import files_within
 
+log = logging.getLogger(__name__)
+
 
 class ServedLibrary:
     def __init__(self, address: str) -> None:
@@ -25,6 +28,8 @@ class ServedLibrary:
 
     def search(self, **request: Any) -> list[Hit]:
         with self._open("/api/search", self._body(**request)) as response:
+            if to_come := response.headers["Seecite-To-Come"]:
+                log.warning("%s", to_come)
             return TypeAdapter(list[Hit]).validate_json(response.read())
 
     def ask(self, on_line: Callable[[str], None], **request: Any) -> tuple[Answer, str]:

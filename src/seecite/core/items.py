@@ -1,5 +1,6 @@
 """What a library holds and what a search returns."""
 
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import NamedTuple
@@ -67,6 +68,11 @@ class Item:
         top, bottom = self.source.lines
         first, last = (max(top, bottom - self.text.count("\n", offset)) for offset in span)
         return replace(self.source, lines=(first, last))
+
+
+def short_title(title: str) -> str:
+    """The title "Louis XIV (band)" is mentioned as "Louis XIV"."""
+    return re.sub(r"\s*\(.*\)$", "", title) or title
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from pathlib import PurePath
 
 import pyarrow as pa
 
+from seecite.core.items import short_title
 from seecite.core.source import Source
 from seecite.core.terms import TERM, term, terms
 from seecite.index import rows
@@ -31,11 +31,6 @@ class Selection:
     """Of all the items."""
     has_text_vectors: bool = False
     has_pictures: bool = False
-
-
-def short_title(title: str) -> str:
-    """Titles such as "Lush (company)" and "Boston, Lincolnshire" are mentioned by their first part."""
-    return re.sub(r"\(.*\)$|,.*", "", title).strip()
 
 
 class Catalogue:
@@ -112,7 +107,9 @@ class Catalogue:
         titles = defaultdict(list)
         for (path, heading), item_id in firsts.items():
             if item_id not in self.owners:
-                titles[tuple(terms(short_title(heading or PurePath(path).stem)))].append(item_id)
+                # "Boston, Lincolnshire" is mentioned by its first part.
+                title = short_title(heading or PurePath(path).stem).partition(",")[0]
+                titles[tuple(terms(title))].append(item_id)
         return {title: ids for title, ids in titles.items() if len(ids) <= _NAMESAKES}
 
     @cached_property

@@ -91,7 +91,7 @@ def _is_siglip(network: Any) -> bool:
 def _load(name: str, device: str | None) -> Any:
     from sentence_transformers import SentenceTransformer
 
-    from seecite import runtime
+    from seecite import packing, runtime
 
     target = runtime.best_device(device)
     with runtime.loading(name) as folder:
@@ -101,5 +101,5 @@ def _load(name: str, device: str | None) -> Any:
         network.prompts = {"query": "query: ", "document": "passage: "}
     if _is_siglip(network):
         network[0].processing_kwargs["text"] = {"padding": "max_length", "max_length": 64, "truncation": True}
-    runtime.pack_for_inference(network)
+    packing.pack_for_inference(network)
     return network

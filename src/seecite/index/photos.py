@@ -7,7 +7,7 @@ from PIL.Image import Image
 
 from seecite.core.items import Floats
 from seecite.index.encoders import Encoder, unit_length
-from seecite.index.store import Match
+from seecite.index.matches import Match
 from seecite.readers.pixels import cropped
 
 _MARGINS = (0.0, 0.15, 0.27)

@@ -6,12 +6,18 @@ from seecite.core.terms import content_words
 
 _SENTENCE_END = re.compile(r"(?<=\?)|(?<=\.)(?=\s+[A-Z])")
 _ON_THE_REPLY = re.compile(r"\b(answer|format|round(ed)?|decimal|reply|respond)\b", re.I)
+_ASKS = re.compile(r"\?|\b(wh(at|ich|o|en|ere|y)|how)\b|^\W*(list|name|give|tell|find|count|describe|explain)\b", re.I)
 
 
 def without_instructions(query: str) -> str:
     """Less any later sentence on how to reply, such as "Round to two decimals"."""
     first, *later = _SENTENCE_END.split(query)
     return "".join([first, *(sentence for sentence in later if not _ON_THE_REPLY.search(sentence))])
+
+
+def is_description(query: str) -> bool:
+    """As "a red door" is. A question about a thing wants what is written of it more than its picture."""
+    return not _ASKS.search(query)
 
 
 def keywords(query: str) -> str:

@@ -1,7 +1,9 @@
 """The default encoders' quick paths. Their accuracy has been checked for these two models only."""
 
 import logging
+import subprocess
 import tempfile
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -13,7 +15,9 @@ from filelock import FileLock
 from PIL.Image import Image
 from platformdirs import user_cache_path
 
+from seecite.core.errors import ModelError
 from seecite.core.items import Floats
+from seecite.core.processes import start_module
 from seecite.cores import usable_cores
 
 log = logging.getLogger(__name__)
@@ -23,6 +27,7 @@ SIGLIP = "google/siglip2-base-patch16-224"
 WIDTHS = {E5: 384, SIGLIP: 768}
 _RECIPE = 1
 """Raised whenever the conversion changes."""
+_LOADING = {name: threading.Lock() for name in WIDTHS}
 
 
 def encode_texts(name: str, texts: Sequence[str], role: str) -> Floats:
@@ -56,17 +61,32 @@ def converted(name: str) -> Path:
     if not folder.exists():
         with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             if not folder.exists():
-                from seecite.index.conversion import convert
-
-                log.info("Preparing %s for this processor; this happens once.", name)
                 (draft := Path(scratch, "draft")).mkdir()
-                convert(name, name == SIGLIP, draft / "graph.onnx", draft / "tokenizer.json")
+                _convert(name, draft)
                 draft.rename(folder)
     return folder
 
 
-@cache
+def _convert(name: str, target: Path) -> None:
+    """In another process, since it takes gigabytes for a moment, and the quantiser takes over Python's logging."""
+    from seecite.runtime import model_folder
+
+    arguments = model_folder(name), target, "siglip" if name == SIGLIP else "e5"
+    log.info("Preparing %s for this processor; this happens once.", name)
+    with start_module("seecite.index.conversion", *arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
+        complaints = run.communicate()[1].decode(errors="replace").strip().splitlines()
+    if run.returncode:
+        cause = complaints[-1] if run.returncode > 0 and complaints else "it may have run out of memory"
+        raise ModelError(f"Could not prepare {name} in {target.parents[1]} ({cause}).")
+
+
 def _tower(name: str) -> tuple[Any, Any]:
+    with _LOADING[name]:
+        return _loaded(name)
+
+
+@cache
+def _loaded(name: str) -> tuple[Any, Any]:
     import onnxruntime
     from tokenizers import Tokenizer
 
@@ -82,10 +102,10 @@ def _tower(name: str) -> tuple[Any, Any]:
 def _vision_tower(device: str | None) -> Any:
     from transformers import SiglipVisionModel
 
-    from seecite import runtime
+    from seecite import packing, runtime
 
     target = runtime.best_device(device)
     with runtime.loading(SIGLIP) as folder:
         network = SiglipVisionModel.from_pretrained(folder, dtype=runtime.best_dtype(target), device_map=target)
-    runtime.pack_for_inference(network)
+    packing.pack_for_inference(network)
     return network

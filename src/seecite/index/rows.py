@@ -143,9 +143,14 @@ def entries_in(table: pa.Table) -> dict[str, Entry]:
     return entries
 
 
+def matrix_of(column: pa.ChunkedArray) -> Floats:
+    """Of the vectors that are present."""
+    return np.asarray(pc.list_flatten(column).to_numpy().reshape(-1, column.type.list_size))
+
+
 def _vectors(column: pa.ChunkedArray) -> list[Floats | None]:
     """Copied out, since Arrow sets room aside for the absent ones too."""
-    present = iter(pc.list_flatten(column).to_numpy().reshape(-1, column.type.list_size).copy())
+    present = iter(matrix_of(column).copy())
     return [next(present) if is_there else None for is_there in column.is_valid().to_pylist()]
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
@@ -15,10 +16,11 @@ from seecite.core.terms import stems
 from seecite.index import quick, rows
 from seecite.index.catalogue import Catalogue, Selection
 from seecite.index.encoders import Encoder
+from seecite.index.matches import Match
 from seecite.index.photos import discounted, photo_vector
-from seecite.index.phrasing import keywords, without_instructions
+from seecite.index.phrasing import is_description, keywords, without_instructions
 from seecite.index.references import named_pages, names_a_page
-from seecite.index.store import Match, Store
+from seecite.index.store import Store
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -29,10 +31,11 @@ _NAMED_FILES, _NAMED_ITEMS = 8, 1000
 """How many of the best files, holding how many items, are looked into for a named page."""
 _NEIGHBOUR_SHARE = 0.1
 _ROUTED_BONUS = 0.3
-_PLAIN_LIKENESS = {quick.SIGLIP: (0.07, 0.11)}
+_PLAIN_LIKENESS = {quick.SIGLIP: (0.08, 0.12)}
 """By encoder: the cosine of words and picture below which they are unrelated, and that at which they surely match."""
 _LOOKS_BONUS = 8
 _RELATED = 2
+_HELPERS = ThreadPoolExecutor(thread_name_prefix="search")
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,8 @@ class Searcher:
         scores = fuse([(_best_per_item(c.matches, owners), c) for c in channels])
         if query.photo is None:
             scores = _with_neighbours(scores)
-            self._favour_likenesses(scores, channels)
+            if is_description(query.words):
+                self._favour_likenesses(scores, channels)
         if scores and names_a_page(query.words):
             self._favour_named_pages(query.words, scores, catalogue)
         if routed := {item_id: scores[item_id] + _ROUTED_BONUS for item_id in filter(query.routed, scores)}:
@@ -160,17 +164,17 @@ class Searcher:
             vector = self.vector(query, space)
             return [] if vector is None else self.store.by_vector(column, vector, among, depth, space == "photo")
 
+        # The picture encoder reads words slowly, so it starts first and works meanwhile.
+        looks = _HELPERS.submit(nearest, "picture_vector", "words") if among.has_pictures and not query.photo else None
         if query.words:
             by_keywords = self.store.by_keywords(keywords(without_instructions(query.words)), among, 2 * depth)
             yield Channel([match for match in by_keywords if match.span is None], 0.5, absent=0)
             yield Channel([match for match in by_keywords if match.span is not None], 0.5, absent=0)
         if among.has_text_vectors:
             yield Channel(nearest("text_vector", "text"))
-        if not among.has_pictures:
-            return
-        if query.photo is None:
-            yield Channel(nearest("picture_vector", "words"), 0.5)
-        else:
+        if looks:
+            yield Channel(looks.result(), 0.5)
+        elif among.has_pictures:
             # A question about a photo seldom names its subject, so the photo outweighs the words.
             pictures = nearest("picture_vector", "photo")
             yield Channel(discounted(pictures, pictures), 16, likeness={m.item_id: m.score for m in pictures})

@@ -18,11 +18,12 @@ import pyarrow as pa
 from lancedb.query import MatchQuery
 
 from seecite.core.errors import LibraryError, first_line
-from seecite.core.items import Floats, Item, Span
-from seecite.index import rows, upkeep
+from seecite.core.items import Floats, Item
+from seecite.index import matches, rows, upkeep
 from seecite.index.catalogue import Catalogue, Selection
 from seecite.index.encoders import Encoder
 from seecite.index.files import FileRecord
+from seecite.index.matches import HeldVectors, Match, matches_in
 from seecite.index.rows import Content, Entry, Row
 from seecite.index.shelf import Shelf
 
@@ -42,14 +43,12 @@ class Manifest:
     picture_encoder: str
 
 
-class Match(NamedTuple):
-    """A row that a query found. `span` is None for a whole item."""
+class _Version(NamedTuple):
+    """What has been read of one commit, and is read again only after another."""
 
-    item_id: str
-    span: Span | None
-    score: float
-    vector: Floats | None = None
-    wordless: bool = False
+    number: int
+    catalogue: Catalogue
+    vectors: dict[str, HeldVectors | None]
 
 
 class Store:
@@ -63,7 +62,7 @@ class Store:
         if recorded["format_version"] > FORMAT_VERSION:
             raise LibraryError(f"The library at {location} was written by a newer seecite. Upgrade to open it.")
         self.manifest = Manifest(**recorded)
-        self._catalogue: tuple[int, Catalogue] | None = None
+        self._latest: _Version | None = None
 
     @classmethod
     def open(cls, location: str) -> "Store | None":
@@ -89,12 +88,8 @@ class Store:
 
     @property
     def catalogue(self) -> Catalogue:
-        """What the latest commit holds. It is read again only after another commit."""
-        version = self._table.version
-        if self._catalogue is None or self._catalogue[0] != version:
-            files = self._scan("kind = 'file'", rows.FILE_COLUMNS)
-            self._catalogue = version, Catalogue(files, self._scan)
-        return self._catalogue[1]
+        """What the latest commit holds."""
+        return self._version().catalogue
 
     def files(self) -> dict[str, FileRecord]:
         return self.catalogue.files
@@ -142,20 +137,21 @@ class Store:
     def by_keywords(self, query: str, among: Selection, limit: int) -> list[Match]:
         # A MatchQuery has no syntax, so quotes and operators in a question stay words.
         found = self._ranked(lambda: self._table.search(MatchQuery(query, "text")), ["_score"], among, limit)
-        return [_match(row, row["_score"]) for row in found.to_pylist()]
+        return matches_in(found, found["_score"].to_numpy())
 
     def by_vector(
         self, column: str, vector: Floats, among: Selection, limit: int, with_vectors: bool = False
     ) -> list[Match]:
-        def nearest() -> Any:
-            search = self._table.search(vector, vector_column_name=column).distance_type("dot")
-            # The fewer rows a filter leaves, the further from the query its best ones lie.
-            return search.nprobes(math.ceil(_PROBES / max(among.share, 1e-4)))
+        if held := self._held(column):
+            return held.nearest(vector, among, limit)
 
-        found = self._ranked(nearest, ["_distance", "wordless", *[column] * with_vectors], among, limit)
-        vectors = found[column].to_numpy(zero_copy_only=False) if with_vectors else [None] * len(found)
-        places = found.select(["item_id", "span", "wordless", "_distance"]).to_pylist()
-        return [_match(row, 1 - row["_distance"], own) for row, own in zip(places, vectors, strict=True)]
+        def nearest() -> Any:
+            return _probing(self._table.search(vector, vector_column_name=column).distance_type("dot"), among)
+
+        found = self._ranked(nearest, ["_distance", *[column] * with_vectors], among, limit)
+        return matches_in(
+            found, 1 - found["_distance"].to_numpy(), rows.matrix_of(found[column]) if with_vectors else None
+        )
 
     def replace(self, contents: Sequence[Content]) -> None:
         """Swap in the whole content of some files, in one commit."""
@@ -208,6 +204,25 @@ class Store:
             upkeep.bring_up_to_date(self._table, afresh, is_local="://" not in self.location)
         self._notes.delete(_PURGE_OWED)
 
+    def _version(self) -> _Version:
+        number = self._table.version
+        if self._latest is None or self._latest.number != number:
+            self._latest = _Version(number, Catalogue(self._scan("kind = 'file'", rows.FILE_COLUMNS), self._scan), {})
+        return self._latest
+
+    def _held(self, column: str) -> HeldVectors | None:
+        """None where there is an index, or so many that there is about to be one."""
+        _, catalogue, held = self._version()
+        if column not in held:
+            kind = "passage" if column == "text_vector" else "item"
+            most = self._table.count_rows() if kind == "passage" else sum(f.pictures for f in catalogue.files.values())
+            if most >= upkeep.LARGE or any(index.columns == [column] for index in self._table.list_indices()):
+                held[column] = None
+            else:
+                present = self._scan(f"kind = '{kind}' AND {column} IS NOT NULL", [*matches.COLUMNS, "path", column])
+                held[column] = HeldVectors(present, column)
+        return held[column]
+
     def _owe_purge(self) -> None:
         with _writing(self.location):
             self._notes.write(_PURGE_OWED, b"")
@@ -236,7 +251,7 @@ class Store:
             found = search()
             if among.paths is not None:
                 found = found.where(f"{'NOT ' * among.inverted}({_among('path', among.paths)})")
-            return found.select(["item_id", "span", *more]).limit(limit)
+            return found.select([*matches.COLUMNS, *more]).limit(limit)
 
         return self._read(query)
 
@@ -271,8 +286,9 @@ def _connect(location: str) -> Any:
     return lancedb.connect(location, read_consistency_interval=timedelta(0))
 
 
-def _match(row: Row, score: float, vector: Floats | None = None) -> Match:
-    return Match(row["item_id"], row["span"] and Span(*row["span"]), score, vector, bool(row.get("wordless")))
+def _probing(search: Any, among: Selection) -> Any:
+    """The fewer rows a filter leaves, the further from the query its best ones lie."""
+    return search.nprobes(math.ceil(_PROBES / max(among.share, 1e-4)))
 
 
 def _among(column: str, values: Collection[str]) -> str:

@@ -61,7 +61,7 @@ def _extract(question: str, passage: str, device: str | None) -> dict[Span, floa
 def _load(device: str | None) -> tuple[Any, Any]:
     from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
-    from seecite import runtime
+    from seecite import packing, runtime
 
     target = runtime.best_device(device)
     with runtime.loading(EXTRACTOR) as folder:
@@ -69,5 +69,5 @@ def _load(device: str | None) -> tuple[Any, Any]:
         network = AutoModelForQuestionAnswering.from_pretrained(
             folder, dtype=runtime.best_dtype(target), device_map=target
         )
-    runtime.pack_for_inference(network)
+    packing.pack_for_inference(network)
     return tokenizer, network

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, Protocol, TypeVar
 
 import json_repair
@@ -43,7 +44,7 @@ class Schema(Generic[Fields]):
 
     @property
     def json_schema(self) -> dict[str, Any]:
-        return dict(_strict(self.fields.model_json_schema()))
+        return _schema_of(self.fields)
 
     def parse(self, text: str) -> Fields:
         # Servers that ignore the schema wrap the object in fences or prose, or leave a stray comma.
@@ -66,6 +67,11 @@ class Schema(Generic[Fields]):
                 break
             spans[key[1]] = Span(key.end(), position)
         return spans
+
+
+@cache
+def _schema_of(fields: type[BaseModel]) -> dict[str, Any]:
+    return dict(_strict(fields.model_json_schema()))
 
 
 def _strict(node: Any) -> Any:

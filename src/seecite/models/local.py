@@ -11,7 +11,7 @@ import llguidance.hf
 import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from seecite import runtime
+from seecite import packing, runtime
 from seecite.core.errors import ContextOverflowError, ModelError, first_line
 from seecite.core.settings import ProfileName
 from seecite.models.decoding import Continuation, Decoded, decode, matcher_for
@@ -70,7 +70,7 @@ class LocalModel:
 
     def _prepared(self, network: Any, adapter: str | None) -> Any:
         network = with_adapter(network, adapter).merge_and_unload() if adapter else network
-        runtime.pack_for_inference(network)
+        packing.pack_for_inference(network)
         return network
 
     def _reply(self, continuation: Continuation, decoded: Decoded, scores: list[float], started: float) -> Reply:

@@ -1,10 +1,8 @@
 """Readers run in a process of their own, so that a file which hangs or crashes its parser costs only that file."""
 
 import logging
-import os
 import pickle
 import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,6 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from seecite.core.errors import UnreadableError
+from seecite.core.processes import start_module
 from seecite.readers.kinds import is_recording
 from seecite.readers.options import Options, Reading
 
@@ -75,17 +74,9 @@ class ReaderProcess:
             self._process.stdin.flush()
 
     def _start(self) -> None:
-        # Not multiprocessing, which would run the caller's script again. -P keeps the working folder, which may
-        # hold anyone's files, off the import path, and a session of its own leaves Ctrl-C to this process.
-        search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(os.path.isabs, sys.path[1:])])
-        self._process = process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "seecite.readers.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": search_path},
-            start_new_session=True,
-        )
+        # A session of its own leaves Ctrl-C to this process.
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        self._process = process = start_module("seecite.readers.worker", start_new_session=True, **pipes)
         self._replies: SimpleQueue[tuple[str, Any]] = SimpleQueue()
         self._room = threading.Semaphore(_AHEAD)
         threading.Thread(target=_listen, args=(process.stdout, self._replies, self._room), daemon=True).start()

@@ -78,9 +78,10 @@ def content_routes(library: Library, arrivals: uploads.Uploads) -> APIRouter:
 
     @routes.post("/search")
     async def search(request: SearchRequest) -> JSONResponse:
-        """Hits, best first."""
+        """Hits, best first. While indexing is unfinished, the header `Seecite-To-Come` says what they may lack."""
         hits = await anyio.to_thread.run_sync(lambda: library.search(**request.arguments(library)), limiter=searching)
-        return JSONResponse(as_json(hits))
+        to_come = await anyio.to_thread.run_sync(lambda: library.scope().to_come)
+        return JSONResponse(as_json(hits), headers={"Seecite-To-Come": to_come} if to_come else None)
 
     @routes.get("/map")
     def topics() -> Any:

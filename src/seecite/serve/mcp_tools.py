@@ -48,7 +48,7 @@ def create_server(library: Library) -> MCPServer:
         """Find the best pages, pictures, passages and moments for some words, a photo or both."""
         with _explained():
             hits = library.search(query, k, photo_in(image) if image else None, paths_of(library, within), topic=topic)
-        return {"hits": as_json(hits)}
+        return {"hits": as_json(hits)} | ({"note": to_come} if (to_come := library.scope().to_come) else {})
 
     @tool()
     def view(

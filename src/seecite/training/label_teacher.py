@@ -1,7 +1,6 @@
 """A teacher for when there is no stronger model: it derives each step's reply from a task's labels."""
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +10,7 @@ from seecite.agent.replies import Draft, Reading
 from seecite.agent.trace import INSUFFICIENT, NO_RELEVANT_INFORMATION
 from seecite.agent.views import View
 from seecite.agent.wording import answer_type, premises
-from seecite.core.items import Item
+from seecite.core.items import Item, short_title
 from seecite.index.labels import Label
 from seecite.models.formats import Phrase, Schema, Tagged
 from seecite.models.protocol import Model, Reply, Request
@@ -74,7 +73,7 @@ class LabelTeacher:
         inquiry = self._inquiry
         read = [view.text for views in inquiry.observations.values() for view in views]
         known = " ".join([self._task.question, *read])
-        titles = [re.sub(r" \(.*\)$", "", item.title) for item in self._missing()]
+        titles = [short_title(item.title) for item in self._missing()]
         tried = [node.query for node in inquiry.trace.searches]
         query = next((title for title in titles if occurrences(title, known) and title not in tried), None)
         if isinstance(request.format, Phrase):

@@ -11,7 +11,7 @@ import torch
 from accelerate import Accelerator
 
 from seecite.agent.loop import Agent
-from seecite.agent.strategies import strategy_named
+from seecite.agent.strategies import Strategy, strategy_named
 from seecite.core.errors import UsageError
 from seecite.library import Library
 from seecite.models.choose import local_name
@@ -42,7 +42,7 @@ def train(
     passes: int = 1,
     learning_rate: float | None = None,
     rank: int | None = 16,
-    strategy: str = "full",
+    strategy: str | Strategy = "full",
     withhold: float = 0.0,
     seed: int = 0,
     judge: Model | None = None,
@@ -66,7 +66,7 @@ def train(
     trajectories, tasks = (trajectories_in(data), None) if is_supervised else (None, tasks_in(data, library))
     steps = steps or math.ceil(epochs * len(trajectories or tasks or ()) / batch)
     learning_rate = learning_rate or _LEARNING_RATES[is_supervised, bool(rank)]
-    recipe = Recipe(method, steps, batch, learning_rate, rank, group, passes, strategy, withhold, seed)
+    recipe = Recipe(method, steps, batch, learning_rate, rank, group, passes, followed.name, withhold, seed)
 
     accelerator = Accelerator(cpu=settings.device == "cpu")
     torch.manual_seed(seed)  # Every process must start from the same adapter.

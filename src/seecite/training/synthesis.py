@@ -9,7 +9,7 @@ from pathlib import Path
 
 from seecite.agent.inquiry import NoUsableReplyError
 from seecite.agent.loop import Agent, drive, investigate, reader_for
-from seecite.agent.strategies import strategy_named
+from seecite.agent.strategies import Strategy, strategy_named
 from seecite.core.errors import ContextOverflowError, UsageError
 from seecite.library import Library
 from seecite.models.formats import Phrase
@@ -42,7 +42,7 @@ def synthesize(
     count: int = 0,
     teacher: Model | None = None,
     from_labels: bool = False,
-    strategy: str = "full",
+    strategy: str | Strategy = "full",
     withhold: float = 0.25,
     seed: int = 0,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
@@ -54,7 +54,7 @@ def synthesize(
     """
     if not (questions or count):
         raise UsageError("There is nothing to work from. Name a file of questions, or ask for some with --count.")
-    strategy = strategy_named(strategy).name
+    strategy = strategy_named(strategy, library.settings.memory)
     labelled: Iterable[Task] = tasks_in(questions, library) if questions else []
     library.scope()  # A missing library is refused before anything is written.
     file = TrajectoryFile(out)
@@ -92,7 +92,7 @@ class _Lesson:
     library: Library
     teacher: Model | None
     from_labels: bool
-    strategy: str
+    strategy: Strategy
     folder: str
 
     def __call__(self, job: Job) -> tuple[str, Trajectory | None, dict[str, bytes]]:
@@ -106,8 +106,7 @@ class _Lesson:
 
     @cached_property
     def _agent(self) -> Agent:
-        settings = self.library.settings
-        return Agent(self.library.model(self.teacher), strategy_named(self.strategy, settings.memory), settings)
+        return Agent(self.library.model(self.teacher), self.strategy, self.library.settings)
 
     def _written_and_worked(self, name: str, pictures: dict[str, bytes]) -> Trajectory | None:
         scope = self.library.scope()
@@ -139,7 +138,7 @@ class _Lesson:
             return None
         tags = list(dict.fromkeys([*task.tags, *[MODEL_LABELLED] * (not self.from_labels)]))
         return Trajectory(
-            **task.model_dump() | {"tags": tags}, strategy=self.strategy, teacher=teacher.name, steps=turns
+            **task.model_dump() | {"tags": tags}, strategy=self.strategy.name, teacher=teacher.name, steps=turns
         )
 
 

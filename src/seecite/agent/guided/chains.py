@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from seecite.agent.guided.ordering import short_title
 from seecite.agent.inquiry import Inquiry
 from seecite.agent.quoting import closest_sentence, occurrences
 from seecite.agent.searching import Search
 from seecite.agent.wording import names_in
+from seecite.core.items import short_title
 from seecite.core.source import Source
 from seecite.core.terms import content_words, stems
 from seecite.index.search import Found
@@ -46,6 +46,9 @@ class Trail:
         self._names: dict[Source, set[Source]] = {}
         self._asked_about: set[Source] = set()
         self._following: tuple[Source, str] | None = None
+        self._fetching: Source | None = None
+        self._rarity: dict[str, float] = {}
+        self._chains: list[Chain] = []
 
     def extend(self, hits: Sequence[Found]) -> None:
         """Take in the open node's hits. Only the first search's scores say how well a passage fits the question."""
@@ -61,10 +64,22 @@ class Trail:
             self._found_in.setdefault(found.item.source, self._inquiry.node.id)
             if self._following and occurrences(self._following[1], found.item.text):
                 self._names[self._following[0]].add(found.item.source)
-        self._following = None
+        if self._fetching:
+            # Even if that search missed it, it is not fetched again.
+            self._found_in.setdefault(self._fetching, self._inquiry.node.id)
+        self._following = self._fetching = None
+        pool = [found.stems for found in self._pool.values()]
+        self._rarity = {
+            word: math.log((len(pool) + 1) / (0.5 + sum(word in held for held in pool)))
+            for word in stems(self._question)
+        }
+        self._chains = self._ranked()
 
     def chains(self) -> list[Chain]:
         """Best first. Empty unless the best of them promises more than the best hit does alone."""
+        return self._chains
+
+    def _ranked(self) -> list[Chain]:
         scored = [self._scored(first, second) for first, second in combinations(self._pool.values(), 2)]
         ranked = sorted(filter(None, scored), key=lambda chain: -chain.score)
         leader = next(iter(self._pool.values()), None)
@@ -76,7 +91,7 @@ class Trail:
         """The search that fetches a passage which so far has only been named. None if both are at hand."""
         for wanted, other in (chain.members, chain.members[::-1]):
             if wanted.item.source not in self._found_in:
-                self._found_in[wanted.item.source] = len(self._inquiry.trace.graph)
+                self._fetching = wanted.item.source
                 parent = self._found_in.get(other.item.source, 0) if wanted.item.source not in self._asked_about else 0
                 words = f"{wanted.item.title} {self._left_open_by(other)}".strip()
                 return Search(words, [parent], paths=(wanted.item.source.path,))
@@ -126,11 +141,7 @@ class Trail:
 
     def _coverage(self, *members: Found) -> float:
         """The share of the question's words in these passages. A word that few of the pool have counts for more."""
-        pool = [found.stems for found in self._pool.values()]
-        rarity = {
-            word: math.log((len(pool) + 1) / (0.5 + sum(word in held for held in pool)))
-            for word in stems(self._question)
-        }
+        rarity = self._rarity
         covered = sum(weight for word, weight in rarity.items() if any(word in found.stems for found in members))
         return covered / (sum(rarity.values()) or 1)
 

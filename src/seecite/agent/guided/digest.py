@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import combinations
 
 from seecite.agent.answer import Conclusion, overview
 from seecite.agent.inquiry import Inquiry, Steps
 from seecite.agent.quoting import quoted
-from seecite.agent.searching import Search
+from seecite.agent.reading import SingleReading
 from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
 from seecite.core.items import Item
 from seecite.core.passages import sentences
@@ -24,11 +25,10 @@ _ASKING = stems(
 )
 
 
-class DigestReader:
+class DigestReader(SingleReading):
     def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry = inquiry
+        super().__init__(inquiry)
         self._topic = stems(inquiry.question) - _ASKING
-        self._conclusion = overview([], [])
 
     def read(self, hits: Sequence[Found]) -> Steps[None]:
         yield from ()
@@ -49,14 +49,6 @@ class DigestReader:
                 for one, other in conflicts
             ],
         )
-
-    def plan(self) -> Steps[Search | None]:
-        yield from ()
-        return None
-
-    def conclude(self) -> Steps[Conclusion]:
-        yield from ()
-        return self._conclusion
 
     def _statements(self, item: Item) -> list[Evidence]:
         """Its whole sentences, less those that are not on the topic, if the question has one."""
@@ -99,6 +91,7 @@ def _conflict(one: Evidence, other: Evidence) -> bool:
     return one.source.path != other.source.path and alike and years == other_years and differ
 
 
+@lru_cache(maxsize=1024)
 def _parts(sentence: str) -> tuple[set[str], set[str], set[str]]:
     every = stems(sentence)
     years = set(filter(is_year, every))

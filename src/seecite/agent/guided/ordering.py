@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from seecite.agent.answer import UNSUPPORTED, Conclusion
 from seecite.agent.quoting import quoted, sentence_around
 from seecite.agent.trace import Evidence
-from seecite.core.items import Item, Span
+from seecite.core.items import Item, Span, short_title
 
 _EARLIER = re.compile(r"\b(first|earlier|earliest|older|oldest)\b", re.I)
 _LATER = re.compile(r"\b(later|latest|younger|youngest|newer|newest|more recent(ly)?|most recent(ly)?)\b", re.I)
@@ -31,11 +31,6 @@ def in_order(question: str, items: Sequence[Item]) -> Conclusion | None:
     chosen = (min if earlier else max)(years, key=years.__getitem__)
     explanation = "; ".join(f"{title}: {year}" for title, year in years.items())
     return Conclusion(short_title(chosen), explanation, evidence, None if all(stated) else UNSUPPORTED)
-
-
-def short_title(title: str) -> str:
-    """ "Louis XIV (band)" is called "Louis XIV"."""
-    return re.sub(r"\s*\(.*\)$", "", title) or title
 
 
 def _dating(item: Item, year: Span) -> Evidence:

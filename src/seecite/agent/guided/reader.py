@@ -20,13 +20,14 @@ from seecite.agent.guided.candidates import (
     weigh,
 )
 from seecite.agent.guided.chains import Chain, Trail, chance_among
-from seecite.agent.guided.ordering import in_order, short_title
+from seecite.agent.guided.ordering import in_order
 from seecite.agent.guided.support import SETTLED, THRESHOLD
 from seecite.agent.inquiry import Inquiry, Steps
 from seecite.agent.searching import Search
 from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
 from seecite.agent.views import View, around
 from seecite.agent.wording import ANY_LINE, NUMBER, Comparison, answer_pattern, comparison_in
+from seecite.core.items import short_title
 from seecite.core.source import WHOLE, area
 from seecite.core.terms import numbers, terms
 from seecite.index.search import Found

@@ -82,11 +82,11 @@ def _cues(window: Window, tokens: list[int], first_time_token: int, tokenizer: A
 def _load(name: str, device: str | None) -> tuple[Any, Any]:
     from transformers import AutoModelForSpeechSeq2Seq, AutoProcessor
 
-    from seecite import runtime
+    from seecite import packing, runtime
 
     target = runtime.best_device(device)
     with runtime.loading(name) as folder:
         network = AutoModelForSpeechSeq2Seq.from_pretrained(folder, dtype=runtime.best_dtype(target), device_map=target)
         processor = AutoProcessor.from_pretrained(folder)
-    runtime.pack_for_inference(network)
+    packing.pack_for_inference(network)
     return processor, network

@@ -14,7 +14,7 @@ function row(file) {
   const box = element("input", { type: "checkbox", checked: chosen.has(file.id), disabled: Boolean(file.problem), onchange });
   const detail = file.problem
     ? element("small", { className: "problem" }, `Failed: ${file.problem}.`)
-    : element("small", { className: "quiet" }, `${file.kind}, ${file.items} item${file.items === 1 ? "" : "s"}`);
+    : element("small", { className: "quiet" }, `${file.kind}, ${file.items} item${file.items === 1 ? "" : "s"}${file.pending ? " so far" : ""}`);
   const onclick = async () => {
     if (!confirm(`Remove ${file.name} from the library? A file that was dropped here is deleted from the server.`)) return;
     await call(`documents/${file.id}`, { method: "DELETE" });

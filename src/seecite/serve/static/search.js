@@ -1,6 +1,6 @@
 // The grid of hits, and the map.
 
-import { $, element, empty, get, photoOf, view, within } from "./common.js";
+import { $, call, element, empty, get, photoOf, view, within } from "./common.js";
 
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 const nameOf = (source) => source.path.split(/[\\/]/).pop();
@@ -22,8 +22,10 @@ function card({ source, text = "", picture }) {
 async function search(grid, json) {
   grid.replaceChildren(empty("Searching…"));
   try {
-    const hits = await get("search", { json: { k: 20, ...json } });
+    const response = await call("search", { json: { k: 20, ...json } });
+    const [hits, toCome] = [await response.json(), response.headers.get("Seecite-To-Come")];
     grid.replaceChildren(...(hits.length ? hits.map(card) : [empty("Nothing was found.")]));
+    if (toCome) grid.prepend(empty(toCome));
   } catch (error) {
     grid.replaceChildren(element("p", { className: "empty problem" }, error.message));
   }

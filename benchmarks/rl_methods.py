@@ -1,0 +1,190 @@
+"""The RL methods side by side, with a tiny model on a synthetic task, through the real agent and library.
+
+python benchmarks/rl_methods.py WORK [METHOD...]   It needs matplotlib, and goes on where it was stopped.
+
+Each question has a folder of four notes. A true one leads to an animal, and that animal's true note has a colour.
+Two rumours form a false trail. The model learns the replies' form from a teacher that often takes a dead end,
+and is then allowed too few searches for that habit. Each method then starts from those same weights.
+"""
+
+import json
+import random
+import statistics
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from tiny_model import build
+
+from seecite import Library, Reply, Request
+from seecite.agent.loop import Agent
+from seecite.agent.strategies import STRATEGIES
+from seecite.models.grids import PatchGrid
+from seecite.training.methods import METHODS
+from seecite.training.policy import Policy
+from seecite.training.rollouts import sample_group
+from seecite.training.running import train
+from seecite.training.synthesis import synthesize
+from seecite.training.tasks import tasks_in
+
+ANIMALS = ["otter", "heron", "badger", "lynx", "newt", "wren"]
+COLOURS = ["red", "green", "blue", "white", "black", "yellow"]
+SPLITS = {"taught": 200, "train": 100, "held-out": 100}
+STRATEGY = replace(STRATEGIES["vimrag"], hits=2)
+SEEDS, STEPS, TAUGHT_STEPS = 3, 25, 200
+_MEMORY = "{% for each in memory %} {{ each.node.id }} {{ each.node.summary }};{% endfor %}"
+PROMPTS = {
+    "memorise": "read{% for view in views %} {{ loop.index }} {{ text(view) }};{% endfor %}",
+    "plan": f"plan{_MEMORY}",
+    "conclude": f"conclude{_MEMORY}",
+    "repair": "again",
+}
+
+
+class WanderingTeacher:
+    """Ends up right, but at each step is likelier to search for another animal first."""
+
+    name, profile, grid = "wandering", "free", PatchGrid()
+
+    def __init__(self) -> None:
+        self._chance = random.Random(0)
+
+    def generate(self, request: Request) -> Reply:
+        reply = self._read(request) if request.purpose == "read" else self._decide(request)
+        return Reply(json.dumps(request.format.fields(**reply).model_dump()))
+
+    def _read(self, request: Request) -> dict:
+        notes = [view.text.split() for view in request.values["views"]]
+        true = [
+            (words[-1] in COLOURS, words[-1], at)
+            for at, words in enumerate(notes, 1)
+            if "true" in words and (request.values["query"] in words)
+        ]
+        _, word, at = max(true, default=(False, "nothing", 0))
+        return {"summary": word, "useful": [{"source": at}] if at else []}
+
+    def _decide(self, request: Request) -> dict:
+        nodes = [each.node for each in request.values["memory"]]
+        found = next((node for node in nodes if node.summary in COLOURS), None)
+        if request.purpose == "answer":
+            return {"answer": found.summary, "parents": [found.id]} if found else {"answer": ""}
+        if found:
+            return {"action": "answer"}
+        others = [animal for animal in ANIMALS if animal not in (nodes[0].summary, *(node.query for node in nodes))]
+        if len(nodes) < 4 and self._chance.random() < 0.7:
+            return {"action": "search", "query": self._chance.choice(others), "parents": [0]}
+        return {"action": "search", "query": nodes[0].summary, "parents": [1]}
+
+
+def write_task(work: Path) -> None:
+    chance = random.Random(0)
+    for split, size in SPLITS.items():
+        questions = []
+        for number in range(size):
+            (animal, decoy), (colour, wrong) = chance.sample(ANIMALS, 2), chance.sample(COLOURS, 2)
+            notes = [
+                f"keeper true {animal}",
+                f"{animal} true {colour}",
+                f"keeper rumour {decoy}",
+                f"{decoy} rumour {wrong}",
+            ]
+            files = [f"{split}-{number}/{name}.txt" for name in chance.sample("abcd", 4)]
+            (work / "corpus" / f"{split}-{number}").mkdir(parents=True, exist_ok=True)
+            for file, note in zip(files, notes, strict=True):
+                (work / "corpus" / file).write_text(note)
+            labels = {"answers": [colour], "evidence": [{"file": file} for file in files[:2]]}
+            questions.append(
+                {"id": f"{split}-{number}", "question": "keeper", "document": f"{split}-{number}"} | labels
+            )
+        (work / f"{split}.jsonl").write_text("\n".join(map(json.dumps, questions)))
+    (work / "prompts").mkdir(exist_ok=True)
+    for name, prompt in PROMPTS.items():
+        (work / "prompts" / f"{name}.txt").write_text(prompt)
+
+
+def opened(work: Path, model: Path | None = None, searches: int = 3) -> Library:
+    return Library(
+        work / "library", model=model, prompts=work / "prompts", profile="free", searches=searches, device="cpu"
+    )
+
+
+def held_out(work: Path, model: Path) -> dict[str, float]:
+    """The sampled policy's mean reward, and its mean number of dead ends."""
+    library = opened(work)
+    agent = Agent(Policy(str(model), None, "cpu", None), STRATEGY, library.settings)
+    tasks = tasks_in([work / "held-out.jsonl"], library)
+    rollouts = [sample_group(agent, library, None, task, [seed]).rollouts[0] for seed, task in enumerate(tasks)]
+    return {
+        "reward": statistics.fmean(rollout.rewards.answer for rollout in rollouts),
+        "dead_ends": statistics.fmean(len(rollout.dead_ends) for rollout in rollouts),
+    }
+
+
+def warm_start(work: Path) -> dict[str, float]:
+    if not (trajectories := work / "trajectories.jsonl").exists():
+        write_task(work)
+        opened(work).add(work / "corpus")
+    synthesize(
+        opened(work, searches=6),
+        trajectories,
+        [work / "taught.jsonl"],
+        teacher=WanderingTeacher(),
+        strategy=STRATEGY,
+        withhold=0,
+    )
+    turns = [turn for line in trajectories.read_text().splitlines() for turn in json.loads(line)["steps"]]
+    texts = ["user assistant", *(f"{turn['messages'][0]['parts'][0]}\n{turn['reply']}" for turn in turns)]
+    build(work / "random", texts, width=64, scale=0.05)
+    options = {"steps": TAUGHT_STEPS, "batch": 4, "learning_rate": 1e-2, "rank": None, "save_every": 1000}
+    train(opened(work, work / "random"), "sft", [trajectories], work / "taught", **options)
+    return held_out(work, work / "taught")
+
+
+def trial(work: Path, method: str, seed: int) -> dict:
+    curve, out = [], work / "runs" / f"{method}-{seed}"
+    options = {"steps": STEPS, "batch": 3, "group": 4, "passes": 1, "learning_rate": 4e-4, "rank": None}
+    train(
+        opened(work, work / "taught"),
+        method,
+        [work / "train.jsonl"],
+        out,
+        strategy=STRATEGY,
+        seed=seed,
+        on_step=lambda metrics, steps: curve.append(metrics["reward/answer"]),
+        **options,
+    )
+    return held_out(work, out) | {"curve": curve}
+
+
+def draw(results: dict[str, dict], path: Path) -> None:
+    from matplotlib import pyplot
+
+    figure, panels = pyplot.subplots(1, 3, figsize=(10, 3), sharey=True, layout="constrained")
+    for panel, pair in zip(panels, [("grpo", "rs-grpo"), ("gspo", "ggpo"), ("dapo", "full")], strict=True):
+        for method, colour in zip(pair, ("tab:gray", "tab:blue"), strict=True):
+            curves = [results[key]["curve"] for seed in range(SEEDS) if (key := f"{method}-{seed}") in results]
+            smooth = [[statistics.fmean(curve[max(0, at - 4) : at + 1]) for at in range(STEPS)] for curve in curves]
+            for number, line in enumerate(smooth):
+                panel.plot(range(1, STEPS + 1), line, color=colour, alpha=0.7, label=None if number else method)
+        panel.set_xlabel("step")
+        panel.legend(loc="lower right")
+    panels[0].set_ylabel("reward, mean of the last 5 steps")
+    figure.savefig(path, dpi=90)
+
+
+def main(work: Path, methods: list[str]) -> None:
+    kept = work / "results.json"
+    results = json.loads(kept.read_text()) if kept.exists() else {"start": warm_start(work)}
+    print("start", results["start"], flush=True)
+    for seed in range(SEEDS):
+        for method in methods:
+            kept.write_text(json.dumps(results))
+            if (key := f"{method}-{seed}") not in results:
+                results[key] = trial(work, method, seed)
+            print(key, {name: results[key][name] for name in ("reward", "dead_ends")}, flush=True)
+    kept.write_text(json.dumps(results))
+    draw(results, work / "curves.png")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or list(METHODS))

@@ -1,0 +1,171 @@
+"""Time, memory, disk and the indexes' recall as a library grows.
+
+python benchmarks/scale.py WORK SIZE LIBRARY...   The peer's figure needs llama-index-core.
+
+Encoding 200,000 items would take hours, so the items of some real libraries are repeated: their words with a few
+swapped, and their vectors with noise added. Each synthetic file has 20 items, all text, pages or spans of video.
+"""
+
+import random
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+from seecite import Library
+from seecite.index import store as store_module
+from seecite.index.encoders import unit_length
+from seecite.index.files import FileRecord
+from seecite.index.mapping import update_map
+from seecite.index.rows import Content, Entry
+from seecite.index.search import Query
+from seecite.index.sync import finish_writing
+
+ITEMS_A_FILE, FOLDERS, QUERIES = 20, 10, 40
+NOISE = 0.25
+"""The length of the noise added to a unit vector. A copy is then about as near its original as a related page is."""
+
+
+def real_entries(libraries: Sequence[str]) -> list[list[Entry]]:
+    stores = [Library(location).scope().searcher.store for location in libraries]
+    return [[entry for own in store.entries_of(store.files()).values() for entry in own] for store in stores]
+
+
+def contents(root: Path, size: int, pools: list[list[Entry]]) -> Iterator[Content]:
+    chance, noise = random.Random(0), np.random.default_rng(0)
+
+    def jittered(vector: np.ndarray) -> np.ndarray:
+        return unit_length(vector + NOISE * unit_length(noise.standard_normal(len(vector), np.float32)))
+
+    def copied(entry: Entry, path: str, number: int) -> Entry:
+        # A rare word of the same length for one of its own, so that the vocabulary grows as a real one does.
+        word = chance.choice(entry.item.text.split() or [""])
+        text = entry.item.text.replace(word, "".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=len(word))), 1)
+        source = replace(entry.item.source, path=path, page=entry.item.source.page and number + 1, part=number)
+        picture = None if entry.picture_vector is None else jittered(entry.picture_vector)
+        return Entry(
+            replace(entry.item, source=source, text=text),
+            entry.passages,
+            list(map(jittered, entry.text_vectors)),
+            picture,
+        )
+
+    for number in range(size // ITEMS_A_FILE):
+        (pool,) = chance.choices(pools, [len(pool) ** 0.5 for pool in pools])
+        path = root / str(number % FOLDERS) / f"{number}{Path(pool[0].item.source.path).suffix}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(str(number))
+        entries = [copied(entry, str(path), at) for at, entry in enumerate(chance.choices(pool, k=ITEMS_A_FILE))]
+        pictures = sum(entry.picture_vector is not None for entry in entries)
+        yield replace(FileRecord.of(str(path)), items=len(entries), pictures=pictures), entries
+
+
+def timed(name: str, work: Callable[[], object]) -> None:
+    started = time.perf_counter()
+    work()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(f"{name}: {time.perf_counter() - started:.2f} s, peak memory so far {peak:.1f} GB", flush=True)
+
+
+def median_ms(work: Callable[[object], object], inputs: Sequence[object]) -> str:
+    times = []
+    for each in [*inputs, *inputs]:
+        started = time.perf_counter()
+        work(each)
+        times.append(1000 * (time.perf_counter() - started))
+    return f"{statistics.median(times[: len(inputs)]):.0f} ms, and {statistics.median(times[len(inputs) :]):.0f} again"
+
+
+def build(work: Path, size: int, libraries: Sequence[str]) -> None:
+    (library := Library(work / "library")).create()
+    store, batch = library.scope().searcher.store, []
+    for content in contents(work / "files", size, real_entries(libraries)):
+        batch.append(content)
+        if len(batch) == 100:
+            store.replace(batch)
+            batch = []
+    with patch("seecite.index.sync.update_map"):
+        timed("indexes", lambda: finish_writing(store))
+
+
+def measure(work: Path, libraries: Sequence[str]) -> None:
+    library = Library(work / "library")
+    timed("opening", library.scope)
+    store = library.scope().searcher.store
+    texts = [entry.item.text.split() for pool in real_entries(libraries[:2]) for entry in pool]
+    queries = [" ".join(words[5:15]) for words in random.Random(1).sample([w for w in texts if len(w) > 20], QUERIES)]
+    timed("first search", lambda: library.search("warming up"))
+    print("search:", median_ms(library.search, queries))
+    print("search within a tenth:", median_ms(lambda query: library.search(query, within=work / "files/3"), queries))
+    print("shortlist:", median_ms(lambda query: library.scope().shortlist(Query(query)), queries[:10]))
+
+    def ranks(within: Path | None, routes: bool, query: str) -> list[set]:
+        scope = library.scope(within)
+        units = {unit.id for unit in scope.shortlist(Query(query))[:2]} if routes else set()
+        asked = Query(query, routed=lambda item: routes and scope.map.unit_of.get(item) in units)
+        tops = [{found.item.source for found in scope.search(asked, 10)}]
+        for column, space in (("text_vector", "text"), ("picture_vector", "words")):
+            matches = store.by_vector(
+                column, scope.searcher.vector(asked, space), scope.catalogue.selection(scope.paths), 10
+            )
+            tops.append({(match.item_id, match.span) for match in matches})
+        return tops
+
+    one_file = next(path for path, record in store.files().items() if record.pictures)
+    cases = {
+        "all": (None, False),
+        "routed": (None, True),
+        "a tenth": (work / "files/3", False),
+        "a file": (one_file, False),
+    }
+    for name, case in cases.items():
+        found = [ranks(*case, query) for query in queries[:15]]
+        with patch.object(store_module, "_probing", lambda search, among: search.bypass_vector_index()):
+            exact = [ranks(*case, query) for query in queries[:15]]
+        shares = [[len(a & b) / len(b) for a, b in zip(*pair, strict=True)] for pair in zip(found, exact, strict=True)]
+        print(f"exact top 10 kept in {name} (hits, text vectors, picture vectors):", np.mean(shares, axis=0).round(3))
+
+    for name in ("first", "second"):
+        (added := work / f"{name}-{time.time_ns()}.md").write_text("The walrus lives on the ice.")
+        timed(f"adding a {name} file", lambda added=added: library.add(added))
+    print(f"disk: {library.status().library_bytes / 1e6:.0f} MB")
+
+
+def peer(work: Path) -> None:
+    """LlamaIndex's default store, given the first text vector of each item."""
+    from llama_index.core.vector_stores import SimpleVectorStore, VectorStoreQuery
+
+    store, theirs = Library(work / "library").scope().searcher.store, SimpleVectorStore()
+    ids = store.catalogue.item_ids
+    for start in range(0, len(ids), 4000):
+        for item_id, entry in store.entries(ids[start : start + 4000]).items():
+            theirs.data.embedding_dict.update((item_id, vector.tolist()) for vector in entry.text_vectors[:1])
+    vectors = list(theirs.data.embedding_dict.values())[:3]
+    print("the peer:", median_ms(lambda vector: theirs.query(VectorStoreQuery(vector, similarity_top_k=5)), vectors))
+
+
+def main(work: str, size: str, *libraries: str) -> None:
+    """Each part has a process of its own, so that its memory is its own."""
+    folder = Path(work, size).resolve()
+    parts = {
+        "--build": lambda: build(folder, int(size), libraries[:-1]),
+        "--map": lambda: timed("map", lambda: update_map(Library(folder / "library").scope().searcher.store)),
+        "--measure": lambda: measure(folder, libraries[:-1]),
+        "--peer": lambda: peer(folder),
+    }
+    if libraries[-1] in parts:
+        parts[libraries[-1]]()
+    else:
+        for part in list(parts)[2 * folder.exists() :]:
+            subprocess.run([sys.executable, *sys.argv, part], check=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

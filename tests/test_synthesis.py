@@ -1,0 +1,126 @@
+import json
+import re
+
+import pytest
+
+from seecite import Library
+from seecite.core.errors import UsageError
+from seecite.training import inventing
+from seecite.training.synthesis import synthesize
+from seecite.training.trajectories import trajectories_in
+from tests.doubles import ANSWER_NOW, SUPPORTED, ScriptedModel, draft, notes
+
+FACTS = {
+    "Mira": "Mira was born in Tarnow.",
+    "Tarnow": "Tarnow lies on the river Biala.",
+    "Oslo": "Oslo has a harbour.",
+}
+
+
+def rows(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def labelled(folder, *more):
+    lines = [
+        {"id": "1", "question": "Which river runs by Mira's birthplace?", "answers": ["Biala"]}
+        | {"evidence": [{"file": "files/Mira.md"}, {"file": "files/Tarnow.md"}]},
+        *more,
+    ]
+    (path := folder.parent / "questions.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    return [path]
+
+
+@pytest.fixture
+def towns(library, folder):
+    for name, fact in FACTS.items():
+        (folder / f"{name}.md").write_text(fact)
+    library.add(folder)
+    return library
+
+
+@pytest.mark.parametrize("profile", ["guided", "free"])
+@pytest.mark.parametrize("strategy", ["full", "mmr2", "vimrag", "evisrag"])
+def test_labels_alone_give_right_steps_and_an_abstention(towns, folder, tmp_path, profile, strategy):
+    out, student = tmp_path / "out.jsonl", ScriptedModel(profile=profile)
+    synthesize(towns, out, labelled(folder), teacher=student, from_labels=True, strategy=strategy, withhold=1)
+    answered, withheld = rows(out)
+    assert any("Biala" in step["reply"] for step in answered["steps"])
+    assert (withheld["withheld"], "Biala" in json.dumps(withheld["steps"])) == (True, False)
+    assert (answered["teacher"], answered["tags"], student.all_requests) == ("labels", [], [])
+
+
+@pytest.mark.parametrize(
+    ("cited", "answer", "kept"),
+    [
+        (("Tarnow.md", "the Biala", "the river Biala"), "Biala", 1),
+        (("Tarnow.md", "the Biala", "the river Biala"), "Vistula", 0),
+        (("Oslo.md", "the Biala", "has a harbour"), "Biala", 0),
+    ],
+)
+def test_a_teachers_work_is_kept_only_if_answer_and_citations_check_out(towns, folder, tmp_path, cited, answer, kept):
+    teacher = ScriptedModel("not JSON", notes(cited), draft(answer), SUPPORTED)
+    assert synthesize(towns, tmp_path / "out.jsonl", labelled(folder), teacher=teacher, withhold=0).total == kept
+    for row in rows(tmp_path / "out.jsonl"):
+        assert row["tags"] == ["model-labelled"]
+        assert [(step["purpose"], len(step["messages"])) for step in row["steps"]] == [
+            (purpose, 1) for purpose in ("bind", "read", "answer", "verify")
+        ]
+
+
+def test_a_run_goes_on_after_a_kill_and_keeps_a_question_once(towns, folder, tmp_path):
+    harbour = {"id": "2", "question": "What has Oslo?", "answers": ["harbour"], "evidence": [{"file": "files/Oslo.md"}]}
+    questions, out = labelled(folder, harbour, harbour | {"question": "what has OSLO"}), tmp_path / "out.jsonl"
+    options = {"teacher": ScriptedModel(), "from_labels": True, "withhold": 0}
+
+    def stop(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        synthesize(towns, out, questions, on_progress=stop, **options)
+    with out.open("a") as file:
+        file.write('{"id": "cut sh')
+    assert synthesize(towns, out, questions, **options).kept == 1
+    assert [row["id"] for row in rows(out)] == ["1", "2"]
+    assert synthesize(towns, out, questions, **options).tried == 0
+
+
+def test_another_file_is_never_written_over(towns, folder):
+    (questions,) = labelled(folder)
+    with pytest.raises(UsageError, match="not from an earlier run"):
+        synthesize(towns, questions, [questions], teacher=ScriptedModel())
+    assert len(rows(questions)) == 1
+
+
+class Author(ScriptedModel):
+    """Asks for the price in its first source, and then looks that price up."""
+
+    def __init__(self):
+        def invent(request):
+            prices = re.findall(r"It costs \d+ euros", request.text) or [""]
+            self.quote, self.price = prices[0], "".join(filter(str.isdigit, prices[0]))
+            quotes = {"first_quote": prices[0], "second_quote": prices[-1]}
+            return quotes | {"question": "What does it cost?", "answer": self.price}
+
+        def read(request):
+            views = enumerate(request.values["views"], 1)
+            found = [number for number, view in views if self.quote in view.text]
+            return {"evidence": [{"source": number, "finding": self.quote, "quote": self.quote} for number in found]}
+
+        super().__init__(
+            invent=invent, read=read, plan=ANSWER_NOW, answer=lambda _: draft(self.price), verify=SUPPORTED
+        )
+
+
+@pytest.mark.parametrize("kind", inventing.KINDS)
+def test_the_teacher_writes_each_kind_of_question(catalogue, tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(inventing, "_SHARES", [float(kind == other) for other in inventing.KINDS])
+    synthesize(Library(catalogue.location), tmp_path / "out.jsonl", count=12, teacher=Author())
+    row = trajectories_in([tmp_path / "out.jsonl"])[0]
+    assert row.tags == ["model-labelled", kind]
+    assert (row.withheld, len(row.evidence), bool(row.image)) == (
+        kind == "unanswerable",
+        1 + (kind == "multi-hop"),
+        kind == "photo",
+    )
+    assert row.evidence[0].quote == f"It costs {row.answers[0]} euros"
