@@ -14,7 +14,7 @@ class ReplayingModel:
         self.seconds_saved = 0.0
         self._model = model
         self._identity = identity
-        self._replies = path and Journal(path, Reply)
+        self._replies = Journal(path, Reply) if path else None
 
     def generate(self, request: Request) -> Reply:
         if self._replies is None:

@@ -147,4 +147,5 @@ class Catalogue:
 
 def _beside(path: str, reference: str) -> str:
     scheme, joint, rest = path.rpartition("://")
-    return scheme + joint + (posixpath if joint else os.path).normpath(PurePath(rest).parent / reference)
+    target = PurePath(rest).parent / reference
+    return scheme + joint + (posixpath.normpath(target.as_posix()) if joint else os.path.normpath(target))

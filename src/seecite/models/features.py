@@ -15,7 +15,7 @@ def remember_pictures(network: Any, capacity: int) -> None:
     def features(pixels: torch.Tensor, layout: torch.Tensor | None = None, *more: Any, **options: Any) -> Any:
         digest = hashlib.blake2b(repr(pixels.shape).encode())
         for tensor in (pixels,) if layout is None else (pixels, layout):
-            digest.update(tensor.cpu().contiguous().view(torch.uint8).numpy())
+            digest.update(tensor.cpu().contiguous().view(torch.uint8).numpy().data)
         if (output := kept.get(digest.digest())) is None:
             with torch.no_grad():
                 output = encode(pixels, layout, *more, **options)

@@ -63,9 +63,8 @@ class Seed:
 
     def photo(self) -> bytes | None:
         """A crop, so that it is not the very picture that the library holds."""
-
         left, top, right, bottom = (random.Random(f"{self.name} {side}").uniform(0, 0.15) for side in range(4))
-        return self.pictured and jpeg(render(self.pictured, (left, top, 1 - right, 1 - bottom), _PHOTO_EDGE))
+        return jpeg(render(self.pictured, (left, top, 1 - right, 1 - bottom), _PHOTO_EDGE)) if self.pictured else None
 
 
 def invent(inquiry: Inquiry, seed: Seed) -> Steps[Task | None]:

@@ -43,7 +43,7 @@ def rewards_of(task: Task, inquiry: Inquiry, conclusion: Conclusion, judge: Mode
     if not task.answerable:
         right = overlap = float(conclusion.objection is not None)
     elif guess := own_answer(inquiry, conclusion):
-        quality = quality_of(task, guess, judge and is_correct(judge, inquiry.prompts, task, guess))
+        quality = quality_of(task, guess, is_correct(judge, inquiry.prompts, task, guess) if judge else None)
         right, overlap = quality["right"], max(quality["right"], quality["f1"])
     else:
         right = overlap = 0.0

@@ -111,9 +111,11 @@ class _Lesson:
     def _written_and_worked(self, name: str, pictures: dict[str, bytes]) -> Trajectory | None:
         scope = self.library.scope()
         seed = Seed.drawn(name, scope)
-        task = seed and drive(invent(self._agent.inquiry("", None, scope), seed), self._agent.model)
-        if not (seed and task and (photo := seed.photo())):
-            return task and self._worked(task, pictures)
+        task = drive(invent(self._agent.inquiry("", None, scope), seed), self._agent.model) if seed else None
+        if seed is None or task is None:
+            return None
+        if (photo := seed.photo()) is None:
+            return self._worked(task, pictures)
         with tempfile.TemporaryDirectory() as scratch:
             Path(scratch, "photo.jpg").write_bytes(photo)
             worked = self._worked(task.model_copy(update={"image": f"{scratch}/photo.jpg"}), pictures)
