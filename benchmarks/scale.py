@@ -1,11 +1,12 @@
 """Time, memory, disk and the indexes' recall as a library grows.
 
-python benchmarks/scale.py WORK SIZE LIBRARY...   The peer's figure needs llama-index-core.
+python benchmarks/scale.py WORK SIZE QUESTIONS.jsonl LIBRARY...   The peer's figure needs llama-index-core.
 
 Encoding 200,000 items would take hours, so the items of some real libraries are repeated: their words with a few
 swapped, and their vectors with noise added. Each synthetic file has 20 items, all text, pages or spans of video.
 """
 
+import json
 import random
 import resource
 import statistics
@@ -95,47 +96,44 @@ def build(work: Path, size: int, libraries: Sequence[str]) -> None:
         timed("indexes", lambda: finish_writing(store))
 
 
-def measure(work: Path, libraries: Sequence[str]) -> None:
+def measure(work: Path, queries: Sequence[str]) -> None:
     library = Library(work / "library")
     timed("opening", library.scope)
-    store = library.scope().searcher.store
-    texts = [entry.item.text.split() for pool in real_entries(libraries[:2]) for entry in pool]
-    queries = [" ".join(words[5:15]) for words in random.Random(1).sample([w for w in texts if len(w) > 20], QUERIES)]
     timed("first search", lambda: library.search("warming up"))
     print("search:", median_ms(library.search, queries))
     print("search within a tenth:", median_ms(lambda query: library.search(query, within=work / "files/3"), queries))
     print("shortlist:", median_ms(lambda query: library.scope().shortlist(Query(query)), queries[:10]))
-
-    def ranks(within: Path | None, routes: bool, query: str) -> list[set]:
-        scope = library.scope(within)
-        units = {unit.id for unit in scope.shortlist(Query(query))[:2]} if routes else set()
-        asked = Query(query, routed=lambda item: routes and scope.map.unit_of.get(item) in units)
-        tops = [{found.item.source for found in scope.search(asked, 10)}]
-        for column, space in (("text_vector", "text"), ("picture_vector", "words")):
-            matches = store.by_vector(
-                column, scope.searcher.vector(asked, space), scope.catalogue.selection(scope.paths), 10
-            )
-            tops.append({(match.item_id, match.span) for match in matches})
-        return tops
-
-    one_file = next(path for path, record in store.files().items() if record.pictures)
-    cases = {
-        "all": (None, False),
-        "routed": (None, True),
-        "a tenth": (work / "files/3", False),
-        "a file": (one_file, False),
-    }
-    for name, case in cases.items():
-        found = [ranks(*case, query) for query in queries[:15]]
-        with patch.object(store_module, "_probing", lambda search, among: search.bypass_vector_index()):
-            exact = [ranks(*case, query) for query in queries[:15]]
-        shares = [[len(a & b) / len(b) for a, b in zip(*pair, strict=True)] for pair in zip(found, exact, strict=True)]
-        print(f"exact top 10 kept in {name} (hits, text vectors, picture vectors):", np.mean(shares, axis=0).round(3))
-
     for name in ("first", "second"):
         (added := work / f"{name}-{time.time_ns()}.md").write_text("The walrus lives on the ice.")
         timed(f"adding a {name} file", lambda added=added: library.add(added))
     print(f"disk: {library.status().library_bytes / 1e6:.0f} MB")
+
+
+def recall(work: Path, queries: Sequence[str]) -> None:
+    """How much of the top 10 is the same without the vector indexes: of the hits, and of each vector channel."""
+    library = Library(work / "library")
+
+    def tops(within: str | Path | None, query: str) -> list[set]:
+        scope, channels = library.scope(within), {}
+        by_vector = scope.searcher.store.by_vector
+
+        def once(column: str, *arguments: object) -> list:
+            channels[column] = channels.get(column) or by_vector(column, *arguments)
+            return channels[column]
+
+        units = {unit.id for unit in scope.shortlist(Query(query))[:2]}
+        asked = [Query(query), Query(query, routed=lambda item: scope.map.unit_of.get(item) in units)]
+        with patch.object(scope.searcher.store, "by_vector", once):
+            hits = [{found.item.source for found in scope.search(each, 10)} for each in asked]
+        return hits + [{match[:2] for match in channels[column][:10]} for column in ("text_vector", "picture_vector")]
+
+    one_file = next(path for path, record in library.scope().catalogue.files.items() if record.pictures == ITEMS_A_FILE)
+    for name, within in {"all": None, "a tenth": work / "files/3", "one file": one_file}.items():
+        found = [tops(within, query) for query in queries]
+        with patch.object(store_module, "_probing", lambda search, among: search.bypass_vector_index()):
+            exact = [tops(within, query) for query in queries]
+        shares = [[len(a & b) / len(b) for a, b in zip(*pair, strict=True)] for pair in zip(found, exact, strict=True)]
+        print(f"kept in {name} (hits, routed hits, text, pictures):", np.mean(shares, axis=0).round(3), flush=True)
 
 
 def peer(work: Path) -> None:
@@ -151,13 +149,16 @@ def peer(work: Path) -> None:
     print("the peer:", median_ms(lambda vector: theirs.query(VectorStoreQuery(vector, similarity_top_k=5)), vectors))
 
 
-def main(work: str, size: str, *libraries: str) -> None:
+def main(work: str, size: str, questions: str, *libraries: str) -> None:
     """Each part has a process of its own, so that its memory is its own."""
     folder = Path(work, size).resolve()
+    lines = random.Random(0).sample(Path(questions).read_text().splitlines(), QUERIES)
+    queries = [json.loads(line)["question"] for line in lines]
     parts = {
         "--build": lambda: build(folder, int(size), libraries[:-1]),
         "--map": lambda: timed("map", lambda: update_map(Library(folder / "library").scope().searcher.store)),
-        "--measure": lambda: measure(folder, libraries[:-1]),
+        "--measure": lambda: measure(folder, queries),
+        "--recall": lambda: recall(folder, queries[:20]),
         "--peer": lambda: peer(folder),
     }
     if libraries[-1] in parts:

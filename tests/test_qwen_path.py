@@ -6,7 +6,7 @@ import transformers as hf
 from peft import LoraConfig, get_peft_model
 from PIL import Image
 
-from seecite import Library, runtime
+from seecite import Library, packing, runtime
 from seecite.agent.replies import Verdict
 from seecite.core.errors import ContextOverflowError, ModelError
 from seecite.models.formats import Phrase, Schema
@@ -40,6 +40,27 @@ def test_pictures_cost_what_the_grid_says(tiny):
     small = NOISE.resize(model.grid.fit(NOISE.size, 6 * 32 * 32))
     reply = model.generate(asking(Picture(NOISE), Picture(small), "<|image_pad|>"))
     assert reply.visual_tokens == model.grid.tokens(NOISE.size) + model.grid.tokens(small.size) == 74
+
+
+def test_a_picture_that_is_shown_again_is_not_encoded_again(tiny):
+    model, runs = LocalModel(tiny), []
+    model._network.base_model.visual.register_forward_hook(lambda *_: runs.append(1))
+    shown = [NOISE, NOISE.rotate(180), NOISE]
+    first, other, again = (model.generate(asking(Picture(image), "What is it?")).logprobs for image in shown)
+    assert (len(runs), first == again, first == other) == (2, True, False)
+
+
+@pytest.mark.skipif(not torch.cpu._is_vnni_supported(), reason="needs a processor with 8-bit instructions")
+@pytest.mark.parametrize(("rows", "outlier"), [(1, 1), (40, 1), (40, 300)])
+def test_eight_bit_layers_stay_close_even_beside_an_outlier(rows, outlier):
+    torch.manual_seed(0)
+    network, inputs = torch.nn.Sequential(torch.nn.Linear(512, 256 if outlier > 1 else 1024)), torch.randn(1, rows, 512)
+    inputs[..., 0] *= outlier
+    with torch.no_grad():
+        network[0].weight[:, 0] = 0
+        exact = network(inputs)
+        packing.pack_for_inference(network)
+        assert 0 < (network(inputs) - exact).norm() < 0.02 * exact.norm()
 
 
 def test_even_random_weights_keep_to_the_schema(tiny):

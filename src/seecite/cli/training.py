@@ -1,5 +1,6 @@
 """The commands that make training data and train on it."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -108,5 +109,7 @@ def train(
             merge=merge,
             on_step=on_step,
         )
+    if os.environ.get("RANK", "0") != "0":  # Of several processes, only the first reports.
+        return
     told = f"Trained. Use it with: seecite ask --{'model' if full_weights else 'adapter'} {out}"
     print_json(last) if json else results.print(plain(told))

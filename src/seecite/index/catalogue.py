@@ -44,6 +44,10 @@ class Catalogue:
         return self._everything if paths is None else self._selected(paths)
 
     @cached_property
+    def item_count(self) -> int:
+        return sum(record.items for record in self.files.values())
+
+    @cached_property
     def unfinished(self) -> list[FileRecord]:
         return [record for record in self.files.values() if record.pending]
 
@@ -120,17 +124,13 @@ class Catalogue:
     def _everything(self) -> Selection:
         return replace(self._selected(self.files), paths=None, inverted=False)
 
-    @cached_property
-    def _item_count(self) -> int:
-        return sum(record.items for record in self.files.values())
-
     def _selected(self, paths: Collection[str]) -> Selection:
         records = [self.files[path] for path in paths if path in self.files]
         inverted = 2 * len(records) > len(self.files)
         return Selection(
             self.files.keys() - paths if inverted else paths,
             inverted,
-            sum(record.items for record in records) / max(self._item_count, 1),
+            sum(record.items for record in records) / max(self.item_count, 1),
             any(record.items and record.pending != "vectors" for record in records),
             any(record.pictures for record in records),
         )

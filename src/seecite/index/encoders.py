@@ -46,7 +46,8 @@ class PretrainedEncoder:
     def documents(self, content: Sequence[str] | Sequence[Image]) -> Floats:
         if self.name == quick.SIGLIP and not isinstance(content[0], str):
             return unit_length(quick.encode_pictures(cast(Sequence[Image], content), self.device))
-        if self.name in quick.WIDTHS and not _has_accelerator(self.device):
+        if self.name in quick.WIDTHS and (len(content) <= _BATCH or not _has_accelerator(self.device)):
+            # A few texts are done before torch would have been imported.
             return unit_length(quick.encode_texts(self.name, cast(Sequence[str], content), "passage"))
         vectors = []
         # Longest first, so that a batch is evenly padded; and a batch at a time, so that a search can slip in between.

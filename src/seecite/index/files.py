@@ -76,6 +76,11 @@ def full_name(path: PathLike) -> str:
     return os.fspath(path).rstrip("/") if buckets.is_remote(path) else str(absolute(path))
 
 
+def prefix_of(folder: PathLike) -> str:
+    """What the path of everything inside it starts with."""
+    separator = "/" if buckets.is_remote(folder) else os.sep
+    return str(folder).rstrip(separator) + separator
+
+
 def is_under(path: str, root: PathLike) -> bool:
-    separator = "/" if buckets.is_remote(root) else os.sep
-    return path == str(root) or path.startswith(str(root).rstrip(separator) + separator)
+    return path == str(root) or path.startswith(prefix_of(root))

@@ -26,6 +26,8 @@ Key = TypeVar("Key", bound=Hashable)
 
 _DEPTH = 300
 """Rows that each channel contributes. Deeper ones would hardly move a z-score."""
+_LARGE_DEPTH, _LARGE_ITEMS = 100, 10_000
+"""In a library of so many items, each row is a read of its own from disk."""
 _NAMED_PAGE_BONUS = 10
 _NAMED_FILES, _NAMED_ITEMS = 8, 1000
 """How many of the best files, holding how many items, are looked into for a named page."""
@@ -100,7 +102,8 @@ class Searcher:
 
     def ranked(self, query: Query, catalogue: Catalogue, paths: Collection[str] | None, k: int) -> Iterator[Found]:
         """Items from best to worst, fetched `k` at a time."""
-        channels = list(self._channels(query, catalogue.selection(paths), max(_DEPTH, 10 * k)))
+        depth = _DEPTH if catalogue.item_count < _LARGE_ITEMS else _LARGE_DEPTH
+        channels = list(self._channels(query, catalogue.selection(paths), max(depth, 10 * k)))
         likeness = {item_id: cosine for channel in channels for item_id, cosine in channel.likeness.items()}
         # A photo is matched against pictures, but what is wanted is the text that they belong to.
         owners = _owners_among(catalogue, paths) if query.photo else {}

@@ -22,7 +22,7 @@ from seecite.core.items import Floats, Item
 from seecite.index import matches, rows, upkeep
 from seecite.index.catalogue import Catalogue, Selection
 from seecite.index.encoders import Encoder
-from seecite.index.files import FileRecord
+from seecite.index.files import FileRecord, prefix_of
 from seecite.index.matches import HeldVectors, Match, matches_in
 from seecite.index.rows import Content, Entry, Row
 from seecite.index.shelf import Shelf
@@ -32,8 +32,8 @@ _TABLE = "content"
 _PURGE_OWED = "purge-owed"
 _LANCE_ERRORS = (ValueError, RuntimeError, OSError)
 _READ_ATTEMPTS = 4
-_PROBES = 24
-"""Partitions of a vector index that a search of the whole library looks into."""
+_PROBES = 64
+"""Partitions that a search of the whole library looks into. It takes many: a question lies far from all passages."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Store:
 
     def files_under(self, roots: Iterable[str]) -> dict[str, FileRecord]:
         """Without reading the others' records."""
-        starts = {root: root.rstrip("/" + os.sep) + ("/" if "://" in root else os.sep) for root in roots}
+        starts = {root: prefix_of(root) for root in roots}
         ranges = (
             f"path = {_quoted(root)} OR (path > {_quoted(start)} AND path < {_quoted(start + chr(0x10FFFF))})"
             for root, start in starts.items()
@@ -288,7 +288,7 @@ def _connect(location: str) -> Any:
 
 def _probing(search: Any, among: Selection) -> Any:
     """The fewer rows a filter leaves, the further from the query its best ones lie."""
-    return search.nprobes(math.ceil(_PROBES / max(among.share, 1e-4)))
+    return search.nprobes(math.ceil(_PROBES / max(among.share, 1e-4))).refine_factor(1)
 
 
 def _among(column: str, values: Collection[str]) -> str:

@@ -5,7 +5,7 @@ import warnings
 from datetime import timedelta
 from typing import Any
 
-from lancedb.index import FTS, Bitmap, BTree, IvfSq
+from lancedb.index import FTS, Bitmap, BTree, IvfRq
 
 from seecite.index.rows import VECTOR_COLUMNS
 
@@ -15,7 +15,7 @@ BACKLOG = 1000
 """Rows of a large table that may wait outside its indexes. Searches scan them."""
 WORTH_AN_INDEX = 10_000
 """Vectors from which an index is quicker than a scan."""
-_PARTITION = 1024
+_PARTITION = 8192
 _LOOKED_UP = {"id": BTree, "item_id": BTree, "path": BTree, "kind": Bitmap}
 
 
@@ -55,7 +55,7 @@ def _index_for_scale(table: Any) -> None:
             continue
         # The name records the size that it was trained at. Partitions are drawn again at each doubling.
         if (name := f"{column}_{int(math.log2(count))}") != present.get(column):
-            config = IvfSq("dot", max(1, count // _PARTITION), max_iterations=20, sample_rate=64)
+            config = IvfRq("dot", max(1, count // _PARTITION), num_bits=5, max_iterations=20, sample_rate=128)
             table.create_index(column, config=config, name=name)
             if column in present:
                 table.drop_index(present[column])

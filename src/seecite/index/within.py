@@ -8,7 +8,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from seecite.core.errors import MissingPathError, UsageError
-from seecite.index.files import FileRecord, PathLike, absolute, full_name, is_under
+from seecite.index.files import FileRecord, PathLike, absolute, full_name, is_under, prefix_of
 from seecite.readers.kinds import KINDS, kind_of
 
 Within = PathLike | Sequence[PathLike]
@@ -55,7 +55,8 @@ def _named(place: str, indexed: Collection[str]) -> list[str]:
         return [place]
     # As a path first: brackets are legal in file names.
     root = full_name(place)
-    paths = [path for path in indexed if is_under(path, root)]
+    inside = prefix_of(root)
+    paths = [root] if root in indexed else [path for path in indexed if path.startswith(inside)]
     if not paths and not Path(root).exists():
         pattern = str(Path(place).expanduser())
         on_disk = [absolute(path) for path in glob.glob(pattern, recursive=True)]  # noqa: PTH207
