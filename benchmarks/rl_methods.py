@@ -11,7 +11,9 @@ import json
 import random
 import statistics
 import sys
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tiny_model import build
@@ -29,12 +31,13 @@ from seecite.training.tasks import tasks_in
 
 ANIMALS = ["otter", "heron", "badger", "lynx", "newt", "wren"]
 COLOURS = ["red", "green", "blue", "white", "black", "yellow"]
+PLACES = ["attic", "cellar", "garden"]
 SPLITS = {"taught": 200, "train": 100, "held-out": 100}
 STRATEGY = replace(STRATEGIES["vimrag"], hits=2)
-SEEDS, STEPS, TAUGHT_STEPS = 3, 25, 200
+SEEDS, STEPS, TAUGHT_STEPS = 3, 12, 160
 _MEMORY = "{% for each in memory %} {{ each.node.id }} {{ each.node.summary }};{% endfor %}"
 PROMPTS = {
-    "memorise": "read{% for view in views %} {{ loop.index }} {{ text(view) }};{% endfor %}",
+    "memorise": "read {{ query }}{% for view in views %} {{ loop.index }} {{ text(view) }};{% endfor %}",
     "plan": f"plan{_MEMORY}",
     "conclude": f"conclude{_MEMORY}",
     "repair": "again",
@@ -42,7 +45,7 @@ PROMPTS = {
 
 
 class WanderingTeacher:
-    """Ends up right, but at each step is likelier to search for another animal first."""
+    """Ends up right, but at each step is likelier to search an empty place first."""
 
     name, profile, grid = "wandering", "free", PatchGrid()
 
@@ -70,9 +73,8 @@ class WanderingTeacher:
             return {"answer": found.summary, "parents": [found.id]} if found else {"answer": ""}
         if found:
             return {"action": "answer"}
-        others = [animal for animal in ANIMALS if animal not in (nodes[0].summary, *(node.query for node in nodes))]
-        if len(nodes) < 4 and self._chance.random() < 0.7:
-            return {"action": "search", "query": self._chance.choice(others), "parents": [0]}
+        if len(nodes) <= len(PLACES) and self._chance.random() < 0.7:
+            return {"action": "search", "query": PLACES[len(nodes) - 1], "parents": [0]}
         return {"action": "search", "query": nodes[0].summary, "parents": [1]}
 
 
@@ -108,22 +110,24 @@ def opened(work: Path, model: Path | None = None, searches: int = 3) -> Library:
     )
 
 
-def held_out(work: Path, model: Path) -> dict[str, float]:
+def held_out(work: Path, model: Path, seed: int) -> dict[str, float]:
     """The sampled policy's mean reward, and its mean number of dead ends."""
     library = opened(work)
     agent = Agent(Policy(str(model), None, "cpu", None), STRATEGY, library.settings)
     tasks = tasks_in([work / "held-out.jsonl"], library)
-    rollouts = [sample_group(agent, library, None, task, [seed]).rollouts[0] for seed, task in enumerate(tasks)]
+    rollouts = [
+        sample_group(agent, library, None, task, [at]).rollouts[0] for at, task in enumerate(tasks, 1000 * seed)
+    ]
     return {
         "reward": statistics.fmean(rollout.rewards.answer for rollout in rollouts),
         "dead_ends": statistics.fmean(len(rollout.dead_ends) for rollout in rollouts),
     }
 
 
-def warm_start(work: Path) -> dict[str, float]:
-    if not (trajectories := work / "trajectories.jsonl").exists():
-        write_task(work)
-        opened(work).add(work / "corpus")
+def warm_start(work: Path) -> None:
+    trajectories = work / "trajectories.jsonl"
+    write_task(work)
+    opened(work).add(work / "corpus")
     synthesize(
         opened(work, searches=6),
         trajectories,
@@ -137,12 +141,11 @@ def warm_start(work: Path) -> dict[str, float]:
     build(work / "random", texts, width=64, scale=0.05)
     options = {"steps": TAUGHT_STEPS, "batch": 4, "learning_rate": 1e-2, "rank": None, "save_every": 1000}
     train(opened(work, work / "random"), "sft", [trajectories], work / "taught", **options)
-    return held_out(work, work / "taught")
 
 
 def trial(work: Path, method: str, seed: int) -> dict:
     curve, out = [], work / "runs" / f"{method}-{seed}"
-    options = {"steps": STEPS, "batch": 3, "group": 4, "passes": 1, "learning_rate": 4e-4, "rank": None}
+    options = {"steps": STEPS, "batch": 3, "group": 4, "passes": 1, "learning_rate": 5e-4, "rank": None}
     train(
         opened(work, work / "taught"),
         method,
@@ -153,7 +156,7 @@ def trial(work: Path, method: str, seed: int) -> dict:
         on_step=lambda metrics, steps: curve.append(metrics["reward/answer"]),
         **options,
     )
-    return held_out(work, out) | {"curve": curve}
+    return held_out(work, out, seed) | {"curve": curve}
 
 
 def draw(results: dict[str, dict], path: Path) -> None:
@@ -163,28 +166,33 @@ def draw(results: dict[str, dict], path: Path) -> None:
     for panel, pair in zip(panels, [("grpo", "rs-grpo"), ("gspo", "ggpo"), ("dapo", "full")], strict=True):
         for method, colour in zip(pair, ("tab:gray", "tab:blue"), strict=True):
             curves = [results[key]["curve"] for seed in range(SEEDS) if (key := f"{method}-{seed}") in results]
-            smooth = [[statistics.fmean(curve[max(0, at - 4) : at + 1]) for at in range(STEPS)] for curve in curves]
+            smooth = [[statistics.fmean(curve[max(0, at - 2) : at + 1]) for at in range(STEPS)] for curve in curves]
             for number, line in enumerate(smooth):
                 panel.plot(range(1, STEPS + 1), line, color=colour, alpha=0.7, label=None if number else method)
         panel.set_xlabel("step")
         panel.legend(loc="lower right")
-    panels[0].set_ylabel("reward, mean of the last 5 steps")
+    panels[0].set_ylabel("reward, mean of the last 3 steps")
     figure.savefig(path, dpi=90)
 
 
+def kept(work: Path, name: str, measure: Callable[[], dict]) -> dict:
+    if not (file := work / f"result-{name}.json").exists():
+        file.write_text(json.dumps(measure()))
+    result = json.loads(file.read_text())
+    print(name, {key: round(result[key], 2) for key in ("reward", "dead_ends")}, flush=True)
+    return result
+
+
 def main(work: Path, methods: list[str]) -> None:
-    kept = work / "results.json"
-    results = json.loads(kept.read_text()) if kept.exists() else {"start": warm_start(work)}
-    print("start", results["start"], flush=True)
+    if not (work / "taught" / "checkpoint.pt").exists():
+        warm_start(work)
+    results = {}
     for seed in range(SEEDS):
         for method in methods:
-            kept.write_text(json.dumps(results))
-            if (key := f"{method}-{seed}") not in results:
-                results[key] = trial(work, method, seed)
-            print(key, {name: results[key][name] for name in ("reward", "dead_ends")}, flush=True)
-    kept.write_text(json.dumps(results))
+            run = partial(held_out, work, work / "taught") if method == "start" else partial(trial, work, method)
+            results[f"{method}-{seed}"] = kept(work, f"{method}-{seed}", partial(run, seed))
     draw(results, work / "curves.png")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or list(METHODS))
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["start", *METHODS])

@@ -15,6 +15,7 @@ from seecite.core.source import Source
 from seecite.core.terms import TERM, term, terms
 from seecite.index import rows
 from seecite.index.files import FileRecord
+from seecite.readers.kinds import has_words
 
 _LONGEST_TITLE = 8
 _NAMESAKES = 4
@@ -90,6 +91,14 @@ class Catalogue:
             for picture in pictures:
                 owners[picture].append(item_id)
         return dict(owners)
+
+    def file_of(self, item_id: str) -> FileRecord | None:
+        return self.by_id.get(item_id.partition(".")[0])
+
+    def stands_alone(self, item_id: str) -> bool:
+        """Whether it is a picture or a shot that is part of no document."""
+        record = self.file_of(item_id)
+        return record is not None and not has_words(record.path) and item_id not in self.owners
 
     def titled(self, text: str) -> list[str]:
         """The items whose heading or file name the text mentions. Of overlapping titles, the longest counts."""

@@ -16,7 +16,7 @@ def without_instructions(query: str) -> str:
 
 
 def is_description(query: str) -> bool:
-    """As "a red door" is. A question about a thing wants what is written of it more than its picture."""
+    """As "a red door" is, and a question or a request is not."""
     return not _ASKS.search(query)
 
 

@@ -13,13 +13,12 @@ from PIL.Image import Image
 from seecite.core.items import Floats, Hit, Item, Span
 from seecite.core.passages import passages
 from seecite.core.terms import stems
-from seecite.index import quick, rows
+from seecite.index import nudges
 from seecite.index.catalogue import Catalogue, Selection
 from seecite.index.encoders import Encoder
 from seecite.index.matches import Match
 from seecite.index.photos import discounted, photo_vector
-from seecite.index.phrasing import is_description, keywords, without_instructions
-from seecite.index.references import named_pages, names_a_page
+from seecite.index.phrasing import keywords, without_instructions
 from seecite.index.store import Store
 
 Key = TypeVar("Key", bound=Hashable)
@@ -28,14 +27,7 @@ _DEPTH = 300
 """Rows that each channel contributes. Deeper ones would hardly move a z-score."""
 _LARGE_DEPTH, _LARGE_ITEMS = 100, 10_000
 """In a library of so many items, each row is a read of its own from disk."""
-_NAMED_PAGE_BONUS = 10
-_NAMED_FILES, _NAMED_ITEMS = 8, 1000
-"""How many of the best files, holding how many items, are looked into for a named page."""
-_NEIGHBOUR_SHARE = 0.1
 _ROUTED_BONUS = 0.3
-_PLAIN_LIKENESS = {quick.SIGLIP: (0.08, 0.12)}
-"""By encoder: the cosine of words and picture below which they are unrelated, and that at which they surely match."""
-_LOOKS_BONUS = 8
 _RELATED = 2
 _HELPERS = ThreadPoolExecutor(thread_name_prefix="search")
 
@@ -108,12 +100,12 @@ class Searcher:
         # A photo is matched against pictures, but what is wanted is the text that they belong to.
         owners = _owners_among(catalogue, paths) if query.photo else {}
         scores = fuse([(_best_per_item(c.matches, owners), c) for c in channels])
-        if query.photo is None:
-            scores = _with_neighbours(scores)
-            if is_description(query.words):
-                self._favour_likenesses(scores, channels)
-        if scores and names_a_page(query.words):
-            self._favour_named_pages(query.words, scores, catalogue)
+        if channels and query.photo is None:
+            worded = {match.item_id for match in channels[0].matches}
+            bare = [match for match in channels[-1].matches if match.wordless and match.item_id not in worded]
+            scores = nudges.added(scores, nudges.for_neighbours(scores))
+            scores = nudges.added(scores, nudges.for_looks(query.words, bare, self.picture_encoder.name, catalogue))
+        scores = nudges.added(scores, nudges.for_named_pages(query.words, scores, catalogue, self.store))
         if routed := {item_id: scores[item_id] + _ROUTED_BONUS for item_id in filter(query.routed, scores)}:
             scores = routed if query.wall else scores | routed
         order = sorted(scores, key=lambda item_id: (-round(scores[item_id], 6), item_id))
@@ -142,27 +134,9 @@ class Searcher:
             query.vectors[space] = photo_vector(encoder, query.photo)
         return query.vectors.get(space)
 
-    def _favour_named_pages(self, words: str, scores: dict[str, float], catalogue: Catalogue) -> None:
-        """Every document has a page 3. Those of the files that match best come first."""
-        best: dict[str, float] = {}
-        room = _NAMED_ITEMS
-        for item_id in sorted(scores, key=scores.__getitem__, reverse=True):
-            record = catalogue.by_id.get(item_id.partition(".")[0])
-            if record and record.path not in best and len(best) < _NAMED_FILES and room > 0:
-                best[record.path], room = max(scores[item_id], 0), room - record.items
-        for path, pages in self.store.pages_of(best).items():
-            for page, certainty in named_pages(words, {page: text for page, (_, text) in pages.items()}).items():
-                item_id = pages[page][0]
-                scores[item_id] = scores.get(item_id, 0.0) + best[path] + _NAMED_PAGE_BONUS * certainty
-
-    def _favour_likenesses(self, scores: dict[str, float], channels: Sequence[Channel]) -> None:
-        """A picture without words loses in every channel but one, so it is lifted where that one is sure."""
-        if self.picture_encoder.name in _PLAIN_LIKENESS:
-            bounds = _PLAIN_LIKENESS[self.picture_encoder.name]
-            for match in (match for channel in channels for match in channel.matches if match.wordless):
-                scores[match.item_id] += float(np.interp(match.score, bounds, (0, _LOOKS_BONUS)))
-
     def _channels(self, query: Query, among: Selection, depth: int) -> Iterator[Channel]:
+        """For words alone, the first is keywords in whole items, and any for pictures is the last."""
+
         def nearest(column: str, space: str) -> list[Match]:
             vector = self.vector(query, space)
             return [] if vector is None else self.store.by_vector(column, vector, among, depth, space == "photo")
@@ -194,14 +168,6 @@ def fuse(rankings: Sequence[tuple[Mapping[Key, float], Channel]]) -> dict[Key, f
             values = np.array([scores.get(key, absent) for key in keys])
             total += channel.weight * (values - values.mean()) / (values.std() + 1e-9)
     return dict(zip(keys, total.tolist(), strict=True))
-
-
-def _with_neighbours(scores: Mapping[str, float]) -> dict[str, float]:
-    """A subject often runs on into the next page."""
-    return {
-        item_id: score + _NEIGHBOUR_SHARE * max(0.0, *(scores.get(other, 0.0) for other in rows.neighbours(item_id)))
-        for item_id, score in scores.items()
-    }
 
 
 def _owners_among(catalogue: Catalogue, paths: Collection[str] | None) -> dict[str, list[str]]:
