@@ -42,7 +42,8 @@ def serve():
 
 async def use_mcp():
     async with Client(StdioServerParameters(command=COMMAND, args=["mcp"], env=dict(os.environ))) as client:
-        assert "Ferry Terminal" in (await client.call_tool("search", {"query": QUESTION})).content[0].text
+        hits = json.loads((await client.call_tool("search", {"query": QUESTION})).content[0].text)["hits"]
+        assert hits[0]["source"]["path"].endswith("annual-report.pdf")
 
 
 def main():
