@@ -103,7 +103,7 @@ def test_a_library_of_the_first_format_opens_whole(tmp_path, monkeypatch):
     """Never write this fixture again: a later format gets one of its own."""
     shutil.unpack_archive(Path(__file__).parent / "format-1.library.tar.gz", tmp_path, filter="data")
     library = Library(tmp_path / "library")
-    assert (library.status().files, library.status().items, len(library.map(describe=False))) == (4, 6, 1)
+    assert (library.status().files, library.status().items, len(library.map(describe=False))) == (4, 6, 2)
     assert str(library.search("flat wheels were mended most often")[0].source) == "annual-report.pdf, page 2"
     monkeypatch.delattr(ReaderProcess, "_results")
     assert len(library.add(CORPUS).added) == 4

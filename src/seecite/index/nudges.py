@@ -14,8 +14,9 @@ from seecite.index.store import Store
 Scores = Mapping[str, float]
 
 _NEIGHBOUR_SHARE = 0.1
-_PLAIN_LIKENESS = {quick.SIGLIP: (0.07, 0.12)}
-"""By encoder: the cosine of words and picture below which they are unrelated, and that at which they surely match."""
+_PLAIN_LIKENESS = {quick.SIGLIP: (0.085, 0.12)}
+"""By encoder: the cosine of words and picture below which they are unrelated, and that at which they surely match.
+A blank frame reaches 0.08 with some words."""
 _LOOKS_BONUS = 8
 _NAMED_PAGE_BONUS = 10
 _NAMED_FILES, _NAMED_ITEMS = 8, 1000

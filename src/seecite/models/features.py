@@ -17,7 +17,7 @@ def remember_pictures(network: Any, capacity: int) -> None:
         digest = hashlib.blake2b()
         for tensor in filter(torch.is_tensor, [*arguments, *options.values()]):
             digest.update(repr(tensor.shape).encode())
-            digest.update(tensor.cpu().flatten().view(torch.uint8).numpy())
+            digest.update(tensor.cpu().flatten().view(torch.uint8).numpy().data)
         if (output := kept.get(digest.digest())) is None:
             with torch.no_grad():
                 output = encode(*arguments, **options)
