@@ -293,3 +293,14 @@ def test_watching_takes_in_each_change(folder):
     giving_up.cancel()
     threading.Timer(1.5, stop.set).start()
     assert list(reports) == []
+
+
+def test_indexing_many_named_files_leaves_a_missing_folder_alone(library, folder, tmp_path):
+    (folder / "a.txt").write_text("walrus")
+    library.add(folder)
+    folder.rename(folder.with_name("unplugged"))
+    named = [tmp_path / f"{number}.txt" for number in range(51)]
+    for path in named:
+        path.write_text(path.name)
+    assert library.add(*named).removed == []
+    assert library.search("walrus")[0].text == "walrus"

@@ -32,6 +32,7 @@ _TABLE = "content"
 _PURGE_OWED = "purge-owed"
 _LANCE_ERRORS = (ValueError, RuntimeError, OSError)
 _READ_ATTEMPTS = 4
+_MOST_RANGES = 50
 _PROBES = 64
 """Partitions that a search of the whole library looks into. It takes many: a question lies far from all passages."""
 
@@ -95,13 +96,16 @@ class Store:
         return self.catalogue.files
 
     def files_under(self, roots: Iterable[str]) -> dict[str, FileRecord]:
-        """Without reading the others' records."""
+        """For a few roots, without reading the others' records."""
         starts = {root: prefix_of(root) for root in roots}
         ranges = (
             f"path = {_quoted(root)} OR (path > {_quoted(start)} AND path < {_quoted(start + chr(0x10FFFF))})"
             for root, start in starts.items()
         )
-        return self._records(" OR ".join(ranges) if len(starts) <= 50 else "true")
+        if len(starts) <= _MOST_RANGES:
+            return self._records(" OR ".join(ranges))
+        inside = tuple(starts.values())
+        return {path: record for path, record in self.files().items() if path in starts or path.startswith(inside)}
 
     def files_of_size(self, sizes: Collection[int]) -> dict[str, FileRecord]:
         return self._records(f"size IN ({', '.join(map(str, sizes))})") if sizes else {}
