@@ -87,6 +87,24 @@ def test_files_are_dropped_in_chosen_and_removed_and_their_words_stay_words(page
     expect(page.locator("#files li")).to_have_count(3)
 
 
+def test_a_file_dropped_in_while_the_list_is_still_loading_appears_and_stays(page, site):
+    slow = []
+    page.route(
+        "**/api/documents", lambda route: slow.append((route, route.fetch())) if len(slow) < 2 else route.continue_()
+    )
+    page.goto(f"{site.url}/#files")
+    while len(slow) < 2:
+        page.wait_for_timeout(20)
+    page.set_input_files("#upload", {"name": "late.txt", "mimeType": "text/plain", "buffer": b"walrus"})
+    expect(page.get_by_role("checkbox", name="late.txt text, 1 item")).to_be_visible()
+    expect(page.locator("#indexing")).to_be_hidden()
+    for route, before_the_upload in slow:
+        with page.expect_request_finished():
+            route.fulfill(response=before_the_upload)
+    page.get_by_label("Filter the files").fill("late")
+    expect(page.locator("#files li")).to_contain_text(["late.txt"])
+
+
 def test_a_topic_is_titled_and_searched_and_a_video_opens_at_its_moment(page, site, folder):
     frames = [(second, lettered("Zeppelin" * (second > 3))) for second in range(8)]
     site.library.add(write_video(folder / "a.mp4", frames))

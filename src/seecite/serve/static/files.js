@@ -4,7 +4,8 @@ import { $, call, chosen, element, empty, get, trouble } from "./common.js";
 
 const MOST_SHOWN = 300;
 let documents = [];
-let watching = false;
+let listings = 0;
+let watchers = 0;
 
 function row(file) {
   const onchange = ({ target }) => {
@@ -41,7 +42,10 @@ function list() {
 }
 
 export async function showFiles() {
-  documents = await get("documents");
+  const turn = ++listings;
+  const listed = await get("documents");
+  if (turn !== listings) return; // A slow reply must not replace a newer one.
+  documents = listed;
   for (const id of chosen) if (!documents.some((file) => file.id === id)) chosen.delete(id);
   $("#ask-empty").textContent = documents.length
     ? "Every answer points at the place that it came from."
@@ -49,21 +53,18 @@ export async function showFiles() {
   list();
 }
 
+/** The newest watcher takes over, since an older one may already have heard that nothing is waiting. */
 export async function watchIndexing() {
-  if (watching) return;
-  watching = true;
-  try {
-    for (;;) {
-      const { waiting, progress, error } = await get("indexing");
-      await showFiles();
-      $("#indexing").hidden = !waiting.length;
-      if (!waiting.length) return error && trouble(error);
-      if (progress?.total) $("#indexing progress").value = progress.done / progress.total;
-      $("#indexing span").textContent = `Indexing ${progress?.path.split(/[\\/]/).pop() || waiting[0]} (${waiting.length} in all)`;
-      await new Promise((done) => setTimeout(done, 700));
-    }
-  } finally {
-    watching = false;
+  const turn = ++watchers;
+  while (turn === watchers) {
+    const { waiting, progress, error } = await get("indexing");
+    if (turn !== watchers) return;
+    $("#indexing").hidden = !waiting.length;
+    if (progress?.total) $("#indexing progress").value = progress.done / progress.total;
+    $("#indexing span").textContent = `Indexing ${progress?.path.split(/[\\/]/).pop() || waiting[0]} (${waiting.length} in all)`;
+    await showFiles();
+    if (!waiting.length) return error && trouble(error);
+    await new Promise((done) => setTimeout(done, 700));
   }
 }
 
