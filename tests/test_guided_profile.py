@@ -65,6 +65,12 @@ def test_the_extractors_candidate_wins_when_the_model_finds_it_likely_too(report
     assert (answer.text, answer.citations[0].quote) == ("265", "Docklands 18 265 36,900")
 
 
+def test_the_extractor_does_not_overrule_a_model_that_declines(report):
+    model = small_model(*[says(" no relevant information", 0.6, offered=0.38)] * 3)
+    answer = report.ask("How many bikes does Docklands have?", model=model)
+    assert (answer.answered, answer.guess) == (False, "265")
+
+
 def test_a_difference_is_read_as_two_numbers_and_worked_out_by_code(report):
     model = small_model(says("412,000", 0.6), says("355,000", 0.6))
     answer = report.ask("How many more trips were made in 2025 than in 2024?", model=model)

@@ -63,8 +63,10 @@ def leads_in(inquiry: Inquiry, question: str, look: Look) -> list[Lead]:
     return sorted((lead for lead in leads if is_in_kind(lead.text, question)), key=lambda lead: -lead.probability)
 
 
-def weigh(inquiry: Inquiry, question: str, answer: str, logprob: float | None, look: Look) -> Candidate | None:
-    """None for a reply that cannot be the answer."""
+def weigh(
+    inquiry: Inquiry, question: str, answer: str, logprob: float | None, look: Look, declined: bool = False
+) -> Candidate | None:
+    """None for a reply that cannot be the answer. `declined` is whether the model found nothing in this look."""
     answer = _tidied(answer)
     if declines(answer) or not is_in_kind(answer, question):
         return None
@@ -89,8 +91,9 @@ def weigh(inquiry: Inquiry, question: str, answer: str, logprob: float | None, l
     )
     if not (quote or view.shows_pixels):
         return Candidate(answer, 0.0, signals, {})
-    # However sure the readers are, a source that never mentions the year asked about cannot settle the question.
-    chance = round(support(signals) * (THRESHOLD if any(map(is_year, unmet)) else 1), 4)
+    # However sure the extractor is, it cannot overrule a model that has learnt to decline. Nor can a source that
+    # never mentions the year asked about settle the question. Either leaves no more than a guess.
+    chance = round(support(signals) * (THRESHOLD if declined or any(map(is_year, unmet)) else 1), 4)
     evidence = {view: quoted(view.item, quote, answer, chance) if quote else Evidence(view.seen, answer, None, chance)}
     for other in look.views:
         if other is not view and (step := bridge(other.item, f"{question} {view.item.title}")):

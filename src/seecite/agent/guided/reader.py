@@ -26,7 +26,7 @@ from seecite.agent.inquiry import Inquiry, Steps
 from seecite.agent.searching import Search
 from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
 from seecite.agent.views import View, around
-from seecite.agent.wording import ANY_LINE, NUMBER, Comparison, answer_pattern, comparison_in
+from seecite.agent.wording import ANY_LINE, NUMBER, Comparison, answer_pattern, comparison_in, declines
 from seecite.core.items import short_title
 from seecite.core.source import WHOLE, area
 from seecite.core.terms import numbers, terms
@@ -164,7 +164,7 @@ class GuidedReader:
         answers = {answer: reply.logprob}
         if reply.candidate_logprobs and not same_answer(leads[0], answer):
             answers[leads[0]] = max(reply.candidate_logprobs)
-        weighed = [weigh(inquiry, question, text, logprob, look) for text, logprob in answers.items()]
+        weighed = [weigh(inquiry, question, text, logprob, look, declines(answer)) for text, logprob in answers.items()]
         self.candidates.setdefault(question, []).extend(filter(None, weighed))
         self._record(look, best_of(weighed), question)
 
