@@ -16,6 +16,7 @@ from obstore.store import S3Store
 from seecite import Library
 from seecite.core.errors import LibraryError
 from seecite.index import locking
+from seecite.training.tasks import tasks_in
 from tests.conftest import EXAMPLES
 from tests.doubles import names
 from tests.servers import free_ports, running
@@ -81,6 +82,15 @@ def test_a_library_in_a_bucket_keeps_step_with_files_in_a_bucket(s3, prefix):
     ]
     assert b"qzxjkvw" not in everything_in(s3, f"{prefix}/library")
     assert (library.status().files, len(library.map(describe=False))) == (2, 1)
+
+
+def test_training_questions_can_name_files_in_a_bucket(s3, prefix, library, tmp_path):
+    s3.put(f"{prefix}/a.txt", b"The walrus weighs a tonne.")
+    library.add(path := f"s3://{BUCKET}/{prefix}/a.txt")
+    line = {"id": 1, "question": "How heavy?", "answers": ["a tonne"], "evidence": [{"file": path}]}
+    (file := tmp_path / "train.jsonl").write_text(f"{json.dumps(line)}\n{json.dumps(line | {'document': path})}")
+    tasks, source = tasks_in([file], library), library.search("walrus")[0].source
+    assert [(task.document, task.place_of(source).file) for task in tasks] == [(None, path), (path, path)]
 
 
 def test_a_prefix_that_is_not_there_wipes_nothing(s3, prefix, library):

@@ -1,7 +1,8 @@
 """Labelled questions, and the built-in layout for them: a folder with `corpus/` and `questions.jsonl`."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from seecite.agent.answer import Citation
-from seecite.core.errors import MissingPathError, UsageError
+from seecite.core.errors import MissingPathError, SeeciteError, UsageError
 from seecite.core.source import Source
 from seecite.evaluation.answers import range_iou
 from seecite.index.files import PathLike, absolute
@@ -28,6 +29,13 @@ class Place(BaseModel):
     end: float | None = None
     quote: str | None = None
     """The supporting words, if they are known. Training rewards evidence that matches them."""
+
+    def is_on_page(self, source: Source) -> bool:
+        return self.page in (None, source.page or 1)
+
+    def shows_in(self, source: Source) -> bool:
+        """Whether any of it is in a source of its own file."""
+        return self.is_on_page(source) and (self.start is None or span_iou(self, source) > 0)
 
 
 class Question(BaseModel):
@@ -70,9 +78,10 @@ class Dataset:
         questions: dict[str, Question] = {}
         for number, line in enumerate(file.read_text("utf-8-sig", errors="replace").split("\n"), 1):
             if line.strip():
-                question = _parse(line, f"{file}, line {number}")
-                if questions.setdefault(question.id, question) is not question:
-                    raise UsageError(f"{file}, line {number}: the id {question.id!r} is taken. Make it unique.")
+                with blaming_line(file, number):
+                    question = Question.model_validate_json(line)
+                    if questions.setdefault(question.id, question) is not question:
+                        raise UsageError(f"the id {question.id!r} is taken. Make it unique.")
         if not questions:
             raise UsageError(f"{file} holds no questions. Write one JSON object a line.")
         return cls(root, list(questions.values()))
@@ -87,15 +96,14 @@ class Dataset:
         return (self.corpus_folder or self.folder / "corpus").resolve()
 
     def holds(self, place: Place, source: Source) -> bool:
-        return self._on_page(place, source) and _in_time(place, source)
+        return self._in_file(place, source) and place.is_on_page(source) and _in_time(place, source)
 
     def touches(self, place: Place, source: Source) -> bool:
         """Whether any of the evidence shows in a source."""
-        return self._on_page(place, source) and (place.start is None or span_iou(place, source) > 0)
+        return self._in_file(place, source) and place.shows_in(source)
 
-    def _on_page(self, place: Place, source: Source) -> bool:
-        same_file = self.identity(source.path) == self.identity(str(self.corpus / place.file))
-        return same_file and place.page in (None, source.page or 1)
+    def _in_file(self, place: Place, source: Source) -> bool:
+        return self.identity(source.path) == self.identity(str(self.corpus / place.file))
 
     def official_scores(self, question: Question, answer: str, cited: Sequence[Citation]) -> dict[str, float]:
         """The benchmark's own metrics. An abstention is an empty answer."""
@@ -122,11 +130,14 @@ def _in_time(place: Place, source: Source) -> bool:
     return round(inside - _SHARE_INSIDE * (end - source.start), 6) >= 0
 
 
-def _parse(line: str, where: str) -> Question:
+@contextmanager
+def blaming_line(file: Path, number: int) -> Iterator[None]:
     try:
-        return Question.model_validate_json(line)
+        yield
     except ValidationError as error:
-        raise UsageError(f"{where}: {first_fault(error, 'the line')}. Correct it.") from None
+        raise UsageError(f"{file}, line {number}: {first_fault(error, 'the line')}. Correct it.") from None
+    except SeeciteError as error:
+        raise UsageError(f"{file}, line {number}: {error}") from None
 
 
 def first_fault(error: ValidationError, whole: str) -> str:

@@ -116,7 +116,7 @@ class Evaluation:
                 yield question.model_copy(update={"answers": []}) if condition.withhold else question
 
     def _key(self, condition: Condition, question: Question) -> str:
-        model = [self._model_name, self._model_identity] if condition.strategy else None
+        model = [self._model_names, self._model_identity] if condition.strategy else None
         return key_of(self._setup, model, str(condition), question)
 
     def _scores(self, question: Question, outcome: Outcome, every: Sequence[Outcome]) -> Scores:
@@ -163,11 +163,10 @@ class Evaluation:
         return ReplayingModel(self.library.model(self.model), replies, self._model_identity)
 
     @cached_property
-    def _model_name(self) -> str:
+    def _model_names(self) -> tuple[str | None, ...]:
         """Without loading a model that is named, which on a cluster only the workers need."""
         settings = self.library.settings
-        is_named = self.model is None and settings.model
-        return "+".join(filter(None, [settings.model, settings.adapter])) if is_named else self._answerer.name
+        return (settings.model, settings.adapter) if self.model is None and settings.model else (self._answerer.name,)
 
     @cached_property
     def _marker(self) -> Model | None:

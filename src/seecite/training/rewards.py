@@ -40,13 +40,7 @@ class Rewards:
 
 
 def rewards_of(task: Task, inquiry: Inquiry, conclusion: Conclusion, judge: Model | None = None) -> Rewards:
-    if not task.answerable:
-        right = overlap = float(conclusion.objection is not None)
-    elif guess := own_answer(inquiry, conclusion):
-        quality = quality_of(task, guess, is_correct(judge, inquiry.prompts, task, guess) if judge else None)
-        right, overlap = quality["right"], max(quality["right"], quality["f1"])
-    else:
-        right = overlap = 0.0
+    right, overlap = answer_marks(task, inquiry, conclusion, judge)
     chosen = {unit.id for node in inquiry.trace.searches for unit in node.units}
     return Rewards(
         answer=right,
@@ -55,6 +49,16 @@ def rewards_of(task: Task, inquiry: Inquiry, conclusion: Conclusion, judge: Mode
         perception=evidence_score(_perceived(task, inquiry)),
         derivation=overlap,
     )
+
+
+def answer_marks(task: Task, inquiry: Inquiry, conclusion: Conclusion, judge: Model | None) -> tuple[float, float]:
+    """Whether the outcome is right, and its F1."""
+    if not task.answerable:
+        return (1.0, 1.0) if conclusion.objection else (0.0, 0.0)
+    if not (guess := own_answer(inquiry, conclusion)):
+        return 0.0, 0.0
+    quality = quality_of(task, guess, is_correct(judge, inquiry.prompts, task, guess) if judge else None)
+    return quality["right"], max(quality["right"], quality["f1"])
 
 
 def own_answer(inquiry: Inquiry, conclusion: Conclusion) -> str:
@@ -105,7 +109,7 @@ def _perceived(task: Task, inquiry: Inquiry) -> list[tuple[str | None, str | Non
         written = evidence_entries(last.reply.text[slice(*last.offsets.get("evidence", (0, 0)))])
         recorded = [written.get(number) for number in range(1, len(items) + 1)]
     else:
-        noted = [[entry for entry in trace.evidence if inquiry.scope.holding(entry.source) is item] for item in items]
-        recorded = [" ".join(e.quote or e.finding for e in own) or NO_RELEVANT_INFORMATION for own in noted]
+        noted = [(inquiry.scope.holding(entry.source), entry.quote or entry.finding) for entry in trace.evidence]
+        recorded = [" ".join(words for own, words in noted if own is item) or NO_RELEVANT_INFORMATION for item in items]
     golds = [gold_words(task, item) if task.place_of(item.source) else NO_RELEVANT_INFORMATION for item in items]
     return list(zip(recorded, golds, strict=True))

@@ -17,7 +17,7 @@ from seecite.models.protocol import Model, Reply, Request
 from seecite.spread import spread
 from seecite.training.inventing import Seed, invent
 from seecite.training.label_teacher import LabelTeacher
-from seecite.training.rewards import own_answer, rewards_of
+from seecite.training.rewards import answer_marks, own_answer
 from seecite.training.rollouts import UNTRAINED
 from seecite.training.tasks import MODEL_LABELLED, Task, is_drawn, tasks_in
 from seecite.training.trajectories import Trajectory, TrajectoryFile, Turn
@@ -129,7 +129,8 @@ class _Lesson:
         conclusion = drive(investigate(inquiry, reader_for), listener)
         cited = [bool(task.place_of(entry.source)) or not task.evidence for entry in conclusion.evidence]
         cites_evidence = not task.answerable or (bool(own_answer(inquiry, conclusion) and cited) and all(cited))
-        if not (cites_evidence and rewards_of(task, inquiry, conclusion).answer):
+        right, _ = answer_marks(task, inquiry, conclusion, judge=None)
+        if not (right and cites_evidence):
             return None
         turns = [
             Turn.of(request, step.reply.text, self.folder, pictures)

@@ -6,20 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from pydantic import ValidationError
-
 from seecite.agent.inquiry import Inquiry
 from seecite.agent.loop import Agent
-from seecite.core.errors import MissingPathError, SeeciteError, UsageError
+from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.source import Source
 from seecite.core.terms import terms
-from seecite.evaluation.dataset import Dataset, Place, Question, first_fault
+from seecite.evaluation.dataset import Place, Question, blaming_line
 from seecite.evaluation.journal import key_of
 from seecite.index.files import absolute
 from seecite.library import Library, load_photo
+from seecite.readers.buckets import is_remote
 
 MODEL_LABELLED = "model-labelled"
-_ANYWHERE = Dataset(Path(), [])
 
 
 class Task(Question):
@@ -39,7 +37,7 @@ class Task(Question):
 
     def place_of(self, source: Source) -> Place | None:
         """The evidence that a source holds, if any."""
-        return next((place for place in self.evidence if _ANYWHERE.touches(place, source)), None)
+        return next((place for place in self.evidence if place.file == source.path and place.shows_in(source)), None)
 
     def without_evidence(self) -> "Task":
         return self.model_copy(update={"id": f"{self.id}-withheld", "withheld": True})
@@ -65,12 +63,8 @@ class Rows(Generic[Row]):
             if not file.is_file():
                 raise MissingPathError(f"There is no file at {file}. Name a JSON Lines file.")
             for number, offset, line in _lines(file):
-                try:
+                with blaming_line(file, number):
                     check(self._parsed(line, file), file.parent)
-                except ValidationError as error:
-                    raise UsageError(f"{file}, line {number}: {first_fault(error, 'the line')}. Correct it.") from None
-                except SeeciteError as error:
-                    raise UsageError(f"{file}, line {number}: {error}") from None
                 self._owners.append(owner)
                 self._offsets.append(offset)
         if not self._offsets:
@@ -95,13 +89,17 @@ class Rows(Generic[Row]):
         row = self._kind.model_validate_json(line.removeprefix(b"\xef\xbb\xbf"))
         corpus = file.parent / "corpus"
         corpus = corpus.resolve() if corpus.is_dir() else file.parent
-        relative = any(not Path(place.file).is_absolute() for place in row.evidence)
+
+        def in_full(name: str) -> str:
+            return name if is_remote(name) else str(corpus / name)
+
+        relative = any(not (is_remote(place.file) or Path(place.file).is_absolute()) for place in row.evidence)
         document = row.document or ("" if relative else None)
         return row.model_copy(
             update={
-                "document": None if document is None else str(corpus / document),
+                "document": None if document is None else in_full(document),
                 "image": row.image and str(file.parent / row.image),
-                "evidence": [place.model_copy(update={"file": str(corpus / place.file)}) for place in row.evidence],
+                "evidence": [place.model_copy(update={"file": in_full(place.file)}) for place in row.evidence],
             }
         )
 
