@@ -103,9 +103,11 @@ def measure(work: Path, queries: Sequence[str]) -> None:
     print("search:", median_ms(library.search, queries))
     print("search within a tenth:", median_ms(lambda query: library.search(query, within=work / "files/3"), queries))
     print("shortlist:", median_ms(lambda query: library.scope().shortlist(Query(query)), queries[:10]))
-    for name in ("first", "second"):
-        (added := work / f"{name}-{time.time_ns()}.md").write_text("The walrus lives on the ice.")
-        timed(f"adding a {name} file", lambda added=added: library.add(added))
+    added = [work / f"{name}.md" for name in ("first", "second")]
+    for file in added:
+        file.write_text(f"The {file.stem} walrus lives on the ice.")
+        timed(f"adding a {file.stem} file", lambda file=file: library.add(file))
+    timed("removing them", lambda: library.remove(*added))
     print(f"disk: {library.status().library_bytes / 1e6:.0f} MB")
 
 

@@ -125,6 +125,17 @@ def test_within_takes_files_folders_globs_and_lists(library, folder):
         found([])
 
 
+def test_files_out_of_scope_do_not_crowd_out_those_in_it(library, folder):
+    for name in ("a.txt", "c.txt", "é'.txt"):
+        (folder / name).write_text(f"A walrus, among {name} and a good many other words.")
+    (folder / "b.md").write_text("".join(f"# Walrus {number}\n\nwalrus\n\n" for number in range(400)))
+    library.add(folder)
+    for wanted in (["a.txt", "c.txt"], ["c.txt", "é'.txt"]):
+        assert names(hit.source for hit in library.search("walrus", within=wanted)) == wanted
+        scope = library.scope(wanted)
+        assert len(scope.searcher.store.by_keywords("walrus", scope.catalogue.selection(scope.paths), 10)) == 4
+
+
 @pytest.mark.parametrize("query", ['"walrus" AND (', "walrus' OR 1=1 --", "text:walrus~2", "销售"])
 def test_a_query_is_only_words(library, folder, query):
     (folder / "a.txt").write_text("walrus 今年的销售额增长了", encoding="utf-8")

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -32,6 +33,8 @@ class Selection:
     """Of all the items."""
     has_text_vectors: bool = False
     has_pictures: bool = False
+    bounds: tuple[str, str] | None = None
+    """The first and last path, if every file between them is selected, as in a folder. That filter is quicker."""
 
 
 class Catalogue:
@@ -131,7 +134,7 @@ class Catalogue:
 
     @cached_property
     def _everything(self) -> Selection:
-        return replace(self._selected(self.files), paths=None, inverted=False)
+        return replace(self._selected(self.files), paths=None, inverted=False, bounds=None)
 
     def _selected(self, paths: Collection[str]) -> Selection:
         records = [self.files[path] for path in paths if path in self.files]
@@ -142,7 +145,19 @@ class Catalogue:
             sum(record.items for record in records) / max(self.item_count, 1),
             any(record.items and record.pending != "vectors" for record in records),
             any(record.pictures for record in records),
+            self._bounds([record.path for record in records]),
         )
+
+    def _bounds(self, paths: Collection[str]) -> tuple[str, str] | None:
+        if not paths:
+            return None
+        first, last = min(paths), max(paths)
+        between = bisect_right(self._sorted_paths, last) - bisect_left(self._sorted_paths, first)
+        return (first, last) if between == len(paths) else None
+
+    @cached_property
+    def _sorted_paths(self) -> list[str]:
+        return sorted(self.files)
 
     def _embedded(self, path: str, references: list[str]) -> list[str]:
         found = []

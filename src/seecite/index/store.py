@@ -253,7 +253,9 @@ class Store:
     def _ranked(self, search: Callable[[], Any], more: list[str], among: Selection, limit: int) -> pa.Table:
         def query() -> Any:
             found = search()
-            if among.paths is not None:
+            if among.bounds:
+                found = found.where("path BETWEEN {} AND {}".format(*map(_quoted, among.bounds)))
+            elif among.paths is not None:
                 found = found.where(f"{'NOT ' * among.inverted}({_among('path', among.paths)})")
             return found.select([*matches.COLUMNS, *more]).limit(limit)
 
