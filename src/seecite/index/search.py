@@ -95,15 +95,17 @@ class Searcher:
     def ranked(self, query: Query, catalogue: Catalogue, paths: Collection[str] | None, k: int) -> Iterator[Found]:
         """Items from best to worst, fetched `k` at a time."""
         depth = _DEPTH if catalogue.item_count < _LARGE_ITEMS else _LARGE_DEPTH
-        channels = list(self._channels(query, catalogue.selection(paths), max(depth, 10 * k)))
+        named = dict(self._channels(query, catalogue.selection(paths), max(depth, 10 * k)))
+        channels = list(named.values())
         likeness = {item_id: cosine for channel in channels for item_id, cosine in channel.likeness.items()}
         # A photo is matched against pictures, but what is wanted is the text that they belong to.
         owners = _owners_among(catalogue, paths) if query.photo else {}
         scores = fuse([(_best_per_item(c.matches, owners), c) for c in channels])
-        if channels and query.photo is None:
-            worded = {match.item_id for match in channels[0].matches}
-            bare = [match for match in channels[-1].matches if match.wordless and match.item_id not in worded]
+        if query.photo is None:
             scores = nudges.added(scores, nudges.for_neighbours(scores))
+        if "looks" in named and query.words:
+            worded = {match.item_id for match in named["item keywords"].matches}
+            bare = [match for match in named["looks"].matches if match.wordless and match.item_id not in worded]
             scores = nudges.added(scores, nudges.for_looks(query.words, bare, self.picture_encoder.name, catalogue))
         scores = nudges.added(scores, nudges.for_named_pages(query.words, scores, catalogue, self.store))
         if routed := {item_id: scores[item_id] + _ROUTED_BONUS for item_id in filter(query.routed, scores)}:
@@ -134,9 +136,7 @@ class Searcher:
             query.vectors[space] = photo_vector(encoder, query.photo)
         return query.vectors.get(space)
 
-    def _channels(self, query: Query, among: Selection, depth: int) -> Iterator[Channel]:
-        """For words alone, the first is keywords in whole items, and any for pictures is the last."""
-
+    def _channels(self, query: Query, among: Selection, depth: int) -> Iterator[tuple[str, Channel]]:
         def nearest(column: str, space: str) -> list[Match]:
             vector = self.vector(query, space)
             return [] if vector is None else self.store.by_vector(column, vector, among, depth, space == "photo")
@@ -145,17 +145,17 @@ class Searcher:
         looks = _HELPERS.submit(nearest, "picture_vector", "words") if among.has_pictures and not query.photo else None
         if query.words:
             by_keywords = self.store.by_keywords(keywords(without_instructions(query.words)), among, 2 * depth)
-            yield Channel([match for match in by_keywords if match.span is None], 0.5, absent=0)
-            yield Channel([match for match in by_keywords if match.span is not None], 0.5, absent=0)
+            yield "item keywords", Channel([match for match in by_keywords if match.span is None], 0.5, absent=0)
+            yield "passage keywords", Channel([match for match in by_keywords if match.span], 0.5, absent=0)
         if among.has_text_vectors:
-            yield Channel(nearest("text_vector", "text"))
+            yield "meaning", Channel(nearest("text_vector", "text"))
         if looks:
-            yield Channel(looks.result(), 0.5)
+            yield "looks", Channel(looks.result(), 0.5)
         elif among.has_pictures:
             # A question about a photo seldom names its subject, so the photo outweighs the words.
             pictures = nearest("picture_vector", "photo")
-            yield Channel(discounted(pictures, pictures), 16, likeness={m.item_id: m.score for m in pictures})
-            yield Channel(discounted(nearest("caption_vector", "photo"), pictures), 10)
+            yield "photo", Channel(discounted(pictures, pictures), 16, likeness={m.item_id: m.score for m in pictures})
+            yield "captions", Channel(discounted(nearest("caption_vector", "photo"), pictures), 10)
 
 
 def fuse(rankings: Sequence[tuple[Mapping[Key, float], Channel]]) -> dict[Key, float]:
