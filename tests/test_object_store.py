@@ -15,7 +15,8 @@ from obstore.store import S3Store
 
 from seecite import Library
 from seecite.core.errors import LibraryError
-from seecite.index import locking
+from seecite.index import intake, locking
+from seecite.readers import buckets
 from seecite.training.tasks import tasks_in
 from tests.conftest import EXAMPLES
 from tests.doubles import names
@@ -99,6 +100,19 @@ def test_a_prefix_that_is_not_there_wipes_nothing(s3, prefix, library):
     s3.delete(f"{prefix}/a.txt")
     report = library.add(f"s3://{BUCKET}/{prefix}")
     assert (len(report.failed), report.removed) == (1, [])
+
+
+def test_an_object_that_is_out_of_reach_keeps_its_entries(s3, prefix, library, monkeypatch):
+    def unreachable(path):
+        raise ConnectionError(0, "timed out")
+
+    s3.put(f"{prefix}/a.txt", b"walrus")
+    library.add(f"s3://{BUCKET}/{prefix}")
+    with monkeypatch.context() as patch:
+        for module in (buckets, intake):
+            patch.setattr(module, "facts", unreachable)
+        assert "timed out" in library.add(f"s3://{BUCKET}/{prefix}").failed[0].reason
+    assert [hit.text for hit in library.search("walrus")] == ["walrus"]
 
 
 WRITER = """

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from seecite.core.errors import UnreadableError
+from seecite.core.errors import UnreadableError, why_unreadable
 from seecite.index.files import Failure, FileRecord, Stage, is_under
 from seecite.index.ingest import Ingest
 from seecite.index.intake import Intake, checked_size, unreadable
@@ -91,13 +91,20 @@ class Sync:
         changed, touched = [], []
         for path in found:
             old = self._before.get(path)
-            with suppress(OSError):
-                if old and not (old.problem or old.pending) and (new := old.now()).digest == old.digest:
-                    self.report.unchanged.append(path)
-                    new = replace(new, items=old.items, pictures=old.pictures)
-                    touched += [new] * (new != old)
-                    continue
-            changed.append(path)
+            try:
+                new = old.now() if old and not (old.problem or old.pending) else None
+            except ConnectionError as error:
+                # An object that is out of reach for a moment keeps its entries.
+                self.report.failed.append(Failure(path, why_unreadable(error)))
+                continue
+            except OSError:
+                new = None
+            if old and new and new.digest == old.digest:
+                self.report.unchanged.append(path)
+                new = replace(new, items=old.items, pictures=old.pictures)
+                touched += [new] * (new != old)
+            else:
+                changed.append(path)
         if touched:
             self.store.restamp(touched)
         return sorted(changed, key=_age)
