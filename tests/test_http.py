@@ -40,6 +40,12 @@ def test_search_gives_the_python_fields_and_ids_that_lead_to_pictures(site):
     assert [site.status(route + more) for more in ("&box=0.5", "&page=9", "&edge=99999")] == [400, 404, 422]
 
 
+def test_a_fault_while_indexing_an_upload_is_shown(site):
+    site.library.add = lambda *paths, **options: 1 / 0
+    upload(site, "a.txt", b"walrus")
+    assert "division by zero" in site.json("/api/indexing")["error"]
+
+
 def test_an_answer_streams_its_steps_is_kept_and_exports(site):
     events = re.findall(
         r"event: (\w+)\ndata: (.*)", site.open("/api/ask", {"question": QUESTION}, **STREAM).read().decode()

@@ -1,6 +1,7 @@
 """Files that arrive over HTTP: saved in one folder, and indexed in the background."""
 
 import filecmp
+import logging
 import re
 import secrets
 import threading
@@ -12,11 +13,13 @@ from pathlib import Path
 
 import anyio
 
-from seecite.core.errors import BusyError, SeeciteError, UsageError
+from seecite.core.errors import BusyError, SeeciteError, UsageError, first_line
 from seecite.index.survey import is_clutter
 from seecite.index.sync import Progress
 from seecite.library import Library
 from seecite.readers.kinds import format_of, why_unsupported
+
+log = logging.getLogger(__name__)
 
 LARGEST, QUEUE = 2_000_000_000, 500
 
@@ -85,6 +88,9 @@ class Uploads:
                 self.state.error = None
             except SeeciteError as error:
                 self.state.error = str(error)
+            except Exception as error:  # No one waits for this thread, so a fault would otherwise go unseen.
+                log.exception("Indexing the uploads failed.")
+                self.state.error = f"Indexing failed ({first_line(error)}). See the server's log."
             finally:
                 self.state.progress = None
                 del self.state.waiting[:taken]
