@@ -1,5 +1,7 @@
 """The `seecite` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import logging
 import sys
 from importlib.metadata import version
@@ -41,6 +43,10 @@ def _root(
 
 
 def main() -> None:
+    # The libraries make a million objects that live to the end. Sweeping those again and again, and once more at exit,
+    # would take a seventh of a command's time. Young objects are swept as usual.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("seecite")
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [MessageHandler()], False
