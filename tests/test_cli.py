@@ -3,6 +3,7 @@ import csv
 import io
 import json
 import re
+import shlex
 import subprocess
 import sys
 import webbrowser
@@ -11,6 +12,7 @@ from urllib.request import url2pathname
 
 import numpy as np
 import pytest
+import uvicorn
 from bs4 import BeautifulSoup
 from PIL import Image
 
@@ -50,6 +52,20 @@ def test_ask_from_prints_answer_file_page_and_quote(seecite, expert):
     assert out.startswith("40 euros\n")
     assert f"[1] {Path('files/lease.pdf')}, page 2\n    “The rent is <b>40</b> euros.”" in out
     assert re.search(r"1 added.*Search 1: the rent → best of 2: lease.pdf, page 2.*Read what", err, re.S)
+
+
+def test_the_commands_in_the_readme_run(seecite, expert, server, folder, monkeypatch):
+    started, readme = [], (EXAMPLES.parent / "README.md").read_text("utf-8")
+    monkeypatch.setattr(uvicorn.Server, "run", lambda web, sockets: started.append(sockets[0].close()))
+    # The reader's files, model server and port are stood in for. `scripts/try-wheel` runs the web app for real.
+    monkeypatch.setenv("SEECITE_BASE_URL", server.url)
+    own = {"~/papers": folder, "http://localhost:11434/v1": server.url, "…": "What is the rent?"}
+    printed = []
+    for line in re.findall(r"^seecite (.*)", "".join(re.findall(r"```sh\n(.*?)```", readme, re.S)), re.M):
+        words = [own.get(word, word) for word in shlex.split(line, comments=True)]
+        status, out, _ = seecite(*words, *["--port", 0] * (words[0] == "serve"))
+        printed.append((status, out.partition("\n")[0]))
+    assert (printed, len(started)) == ([(0, "40 euros"), (0, "40 euros"), (0, "")], 1)
 
 
 def test_json_has_the_python_objects_fields(seecite, expert):
