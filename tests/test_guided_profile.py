@@ -8,6 +8,7 @@ from seecite.agent.arithmetic import CalculationError, calculate, spelled
 from seecite.agent.tables import spelled_out
 from seecite.agent.wording import NUMBER, answer_pattern, comparison_in, unmet_premises, without_echoed_unit
 from seecite.core.items import Span
+from seecite.core.terms import numbers
 from seecite.models import extractor
 from tests.conftest import EXAMPLES
 from tests.doubles import ScriptedModel, extractor_of
@@ -75,6 +76,31 @@ def test_a_difference_is_read_as_two_numbers_and_worked_out_by_code(report):
     model = small_model(says("412,000", 0.6), says("355,000", 0.6))
     answer = report.ask("How many more trips were made in 2025 than in 2024?", model=model)
     assert (answer.text, answer.explanation) == ("57,000", "412000 - 355000 = 57,000")
+
+
+@pytest.mark.parametrize(
+    ("price", "told"),
+    [("4,20", "0.7"), ("1.250,00", "1,246.5"), ("1.250", "Not in these files: 1.250 stands among decimal commas")],
+)
+def test_prices_with_decimal_commas_are_subtracted_whole_or_not_at_all(library, folder, monkeypatch, price, told):
+    monkeypatch.setattr(extractor, "extract", extractor_of({"Gare": price, "Port": "3,50"}))
+    (folder / "prices.csv").write_text(f"Cafe;Price\nPort;3,50\nGare;{price}\n")
+    library.add(folder)
+    model = small_model(says(price, 0.6), says("3,50", 0.6))
+    answer = library.ask("What is the difference in price between Gare and Port?", model=model)
+    assert answer.text.partition(", so")[0] == told
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("3,50 or -0,125 or €1.234,5 or 1.234.567.", "3.5 -0.125 1234.5 1234567"),
+        ("1,250 or 1,234,567.80 or 12,34,567", "1250 1234567.8 1234567"),
+        ("pages 1,2,3 or 4, 5 or May 6,2020", "1 2 3 4 5 6 2020"),
+    ],
+)
+def test_a_comma_marks_decimals_or_thousands_or_a_list(written, read):
+    assert numbers(written) == list(map(Decimal, read.split()))
 
 
 def test_table_rows_are_spelled_out_with_their_headings(report):

@@ -4,8 +4,12 @@ import re
 import unicodedata
 from decimal import Decimal
 
+# "3,50", "0,125", "1.234,5" and "1.234.567" are written with decimal commas. "1,250" is not, and "1,2,3" is a list.
+_WITH_COMMA = r"(?<!\d[.,])(?:(?:\d{1,3}(?:\.\d{3})+|\d+),\d\d?|0,\d+|\d{1,3}(?:\.\d{3}){2,})(?![.,]?\d)"
+# Indian usage groups all but the last three digits in twos.
+_WITH_POINT = r"(?:\d{1,3}(?:,\d\d){0,5}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+"
 # A dash is a minus only where it does not join two things, as it does in "2019-2020" and "COVID-19".
-_NUMBER = r"(?:(?<![\w)%-])[-−–][$€£]?)?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+)"
+_NUMBER = rf"(?:(?<![\w)%-])[-−–][$€£]?)?(?:(?P<with_comma>{_WITH_COMMA})|{_WITH_POINT})"
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
 TERM = re.compile(rf"(?P<number>{_NUMBER})|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
 
@@ -26,7 +30,8 @@ _FILLER = frozenset(
 def term(found: re.Match[str]) -> str:
     """The canonical spelling of one match of TERM."""
     if found["number"]:
-        digits = re.sub("[,$€£]", "", re.sub("[−–]", "-", found[0]))
+        written = found[0].replace(".", "").replace(",", ".") if found["with_comma"] else found[0]
+        digits = re.sub("[,$€£]", "", re.sub("[−–]", "-", written))
         spelled = format(Decimal(digits), "f")
         return spelled.rstrip("0").rstrip(".") if "." in spelled else spelled
     word = unicodedata.normalize("NFKC", found[0]).casefold()
@@ -52,6 +57,12 @@ def is_number(spelled: str) -> bool:
 
 def is_year(spelled: str) -> bool:
     return bool(re.fullmatch(r"(19|20)\d\d", spelled))
+
+
+def is_ambiguous(number: str, context: str) -> bool:
+    """Among decimal commas, "1.250" and "1,250" may mean the opposite of what they do in English."""
+    has_three_after_its_mark = re.search(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![.,]?\d)", number)
+    return bool(has_three_after_its_mark) and any(found["with_comma"] for found in TERM.finditer(context))
 
 
 def numbers(text: str) -> list[Decimal]:

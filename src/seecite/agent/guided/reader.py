@@ -29,7 +29,7 @@ from seecite.agent.views import View, around
 from seecite.agent.wording import ANY_LINE, NUMBER, Comparison, answer_pattern, comparison_in, declines
 from seecite.core.items import short_title
 from seecite.core.source import WHOLE, area
-from seecite.core.terms import numbers, terms
+from seecite.core.terms import is_ambiguous, numbers, terms
 from seecite.index.search import Found
 from seecite.models.formats import Phrase
 from seecite.readers.pixels import inked
@@ -188,6 +188,10 @@ class GuidedReader:
         sides = [side for side in map(self._best, comparison.questions) if side and numbers(side.answer)]
         if len(sides) < 2:
             return NOTHING_RELEVANT
+        evidence = [entry for side in sides for entry in side.evidence.values()]
+        context = " ".join(self._inquiry.items[entry.source].text for entry in evidence)
+        if unclear := next((side.answer for side in sides if is_ambiguous(side.answer, context)), None):
+            return Conclusion(objection=f"{unclear} stands among decimal commas, so it could be read in two ways")
         operands = [numbers(side.answer)[0] for side in sides]
         expression = comparison.formula.format(*(f"({n})" if n < 0 else n for n in operands))
         try:
@@ -196,7 +200,6 @@ class GuidedReader:
             return NOTHING_RELEVANT
         # The same number twice means that the model did not tell the two sides apart.
         sound = operands[0] != operands[1] and all(side.support >= THRESHOLD for side in sides)
-        evidence = [entry for side in sides for entry in side.evidence.values()]
         self._inquiry.node.summary = f"{expression} = {result}. So the answer is {result}{comparison.unit}."
         return Conclusion(
             result + comparison.unit, f"{expression} = {result}", evidence, None if sound else UNSUPPORTED
