@@ -1,23 +1,24 @@
-"""Index a generated 30-minute lecture, beside Whisper alone, and ask for a fact from minute 28. Needs espeak-ng.
+"""Index a generated 30-minute lecture, beside Whisper alone, and ask for a fact from minute 28. Needs piper-tts.
 
 python benchmarks/lecture.py WORK
 """
 
-import io
 import random
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import av
 import numpy as np
+from huggingface_hub import hf_hub_download
 from measure import cost_of, cost_of_seecite
 from PIL import Image, ImageDraw, ImageFont
+from piper import PiperVoice
 
 from seecite import Library
 
 SLIDES, SECONDS, FPS, RATE = 60, 30, 10, 16_000
+VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 FACT, FACT_SLIDE = "The old lighthouse was painted green by the fishermen.", 56
 SUBJECTS = ["The harbour", "Our city", "The railway", "This company", "The library", "Every school", "The museum"]
 VERBS = ["needs", "has ordered", "will replace", "is testing", "has sold", "keeps", "wants to borrow"]
@@ -41,16 +42,17 @@ list(transcribe(pathlib.Path(sys.argv[1]), Options()))
 """
 
 
-def spoken(sentence: str) -> np.ndarray:
-    wave = subprocess.run(["espeak-ng", "--stdout", "-s", "150", sentence], capture_output=True, check=True).stdout
-    resampler = av.AudioResampler("flt", "mono", RATE)
-    with av.open(io.BytesIO(wave)) as file:
-        return np.concatenate([part.to_ndarray()[0] for frame in file.decode() for part in resampler.resample(frame)])
+def spoken(speaker: PiperVoice, sentence: str) -> np.ndarray:
+    (said,) = speaker.synthesize(sentence)
+    frame = av.AudioFrame.from_ndarray(said.audio_float_array[None], "fltp", "mono")
+    frame.sample_rate = said.sample_rate
+    return np.concatenate([part.to_ndarray()[0] for part in av.AudioResampler("flt", "mono", RATE).resample(frame)])
 
 
 def write_lecture(video: Path, sound_file: Path) -> None:
     """Five sentences to a slide, six seconds apart. The fact is only spoken, as the third of its slide."""
     chance, sound = random.Random(0), np.zeros(SLIDES * SECONDS * RATE, np.float32)
+    speaker = PiperVoice.load(*(hf_hub_download("rhasspy/piper-voices", VOICE + ending) for ending in ("", ".json")))
     with av.open(video, "w") as container:
         pictures = container.add_stream("libx264", FPS, {"preset": "ultrafast"}, width=1280, height=720)
         voice = container.add_stream("mp3", RATE, layout="mono")
@@ -64,7 +66,7 @@ def write_lecture(video: Path, sound_file: Path) -> None:
                 frame.pts = slide * SECONDS * FPS + number
                 container.mux(pictures.encode(frame))
             for number, line in enumerate(lines):
-                samples = spoken(FACT if (slide, number) == (FACT_SLIDE, 2) else line)
+                samples = spoken(speaker, FACT if (slide, number) == (FACT_SLIDE, 2) else line)
                 start = (slide * SECONDS + 6 * number) * RATE
                 sound[start : start + len(samples)] = samples
             piece = av.AudioFrame.from_ndarray(
