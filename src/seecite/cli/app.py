@@ -14,6 +14,8 @@ from seecite.cli import asking, evaluating, keeping, serving, training
 from seecite.cli.terminal import MessageHandler, messages, plain, results
 from seecite.core.errors import SeeciteError, UsageError
 
+_LONG_RUNNING = ("eval", "synthesize", "train", "serve", "mcp")
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command("index")(keeping.index)
 app.command("ask")(asking.ask)
@@ -37,16 +39,17 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
     _: Annotated[bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)] = False,
 ) -> None:
     """Ask a folder of files a question, and get an answer that points at where it came from."""
+    if context.invoked_subcommand not in _LONG_RUNNING:
+        # Imports make objects that live to the end, and old objects would be swept again and again meanwhile.
+        gc.set_threshold(*gc.get_threshold()[:2], 1000)
 
 
 def main() -> None:
-    # The libraries make a million objects that live to the end. Sweeping those again and again, and once more at exit,
-    # would take a seventh of a command's time. Young objects are swept as usual.
-    gc.set_threshold(*gc.get_threshold()[:2], 1000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # Nothing is gained by a last sweep of the libraries' many objects.
     log = logging.getLogger("seecite")
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [MessageHandler()], False
