@@ -80,7 +80,12 @@ def test_a_difference_is_read_as_two_numbers_and_worked_out_by_code(report):
 
 @pytest.mark.parametrize(
     ("price", "told"),
-    [("4,20", "0.7"), ("1.250,00", "1,246.5"), ("1.250", "Not in these files: 1.250 stands among decimal commas")],
+    [
+        ("1 250,20", "Not in these files: 1 250,20 is not plainly one number"),
+        ("4,20", "0.7"),
+        ("1.250,00", "1,246.5"),
+        ("1.250", "Not in these files: 1.250 stands among decimal commas"),
+    ],
 )
 def test_prices_with_decimal_commas_are_subtracted_whole_or_not_at_all(library, folder, monkeypatch, price, told):
     monkeypatch.setattr(extractor, "extract", extractor_of({"Gare": price, "Port": "3,50"}))

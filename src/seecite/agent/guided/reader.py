@@ -192,6 +192,8 @@ class GuidedReader:
         context = " ".join(self._inquiry.items[entry.source].text for entry in evidence)
         if unclear := next((side.answer for side in sides if is_ambiguous(side.answer, context)), None):
             return Conclusion(objection=f"{unclear} stands among decimal commas, so it could be read in two ways")
+        if split := next((side.answer for side in sides if len(numbers(side.answer)) > 1), None):
+            return Conclusion(objection=f"{split} is not plainly one number, so it cannot be calculated with")
         operands = [numbers(side.answer)[0] for side in sides]
         expression = comparison.formula.format(*(f"({n})" if n < 0 else n for n in operands))
         try:
