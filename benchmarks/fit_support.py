@@ -42,9 +42,9 @@ def readings(dataset: Dataset, work: Path, withhold: bool = False) -> Iterator[t
         return readers[-1]
 
     for question in dataset.questions:
-        scope = evaluation.scope(question, Condition(withhold=withhold))
+        tools = evaluation.tools(question, Condition(withhold=withhold))
         inquiry = agent.inquiry(
-            question.question, load_photo(question.image and dataset.folder / question.image), scope
+            question.question, load_photo(question.image and dataset.folder / question.image), tools
         )
         drive(investigate(inquiry, kept_reader), model)
         yield question, inquiry, readers.pop()

@@ -12,11 +12,12 @@ from unittest.mock import patch
 import torch
 from transformers import AutoModelForImageTextToText
 
-from seecite import Library, Reply, Request, runtime
+from seecite import Library, Reply, Request
 from seecite.evaluation.answers import f1
 from seecite.evaluation.dataset import Dataset
 from seecite.models.choose import SMALL
 from seecite.models.local import LocalModel
+from seecite.runtime import networks
 
 
 class Recorder(LocalModel):
@@ -44,7 +45,7 @@ def requests_of(dataset: Dataset, library: Library, count: int) -> list[tuple[Re
 
 def plain() -> Callable[[Request], str]:
     ours = LocalModel(SMALL)
-    network = AutoModelForImageTextToText.from_pretrained(runtime.model_folder(SMALL), dtype=torch.float32)
+    network = AutoModelForImageTextToText.from_pretrained(networks.model_folder(SMALL), dtype=torch.float32)
     ours._network = network  # The same prompt and pictures, in its precision.
 
     def reply(request: Request) -> str:
@@ -61,7 +62,7 @@ def seecite() -> Callable[[Request], str]:
 
 
 def seecite_without_bfloat16() -> Callable[[Request], str]:
-    with patch.object(runtime, "best_dtype", lambda device: torch.float32):
+    with patch.object(networks, "best_dtype", lambda device: torch.float32):
         return seecite()
 
 

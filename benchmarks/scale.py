@@ -21,13 +21,14 @@ from unittest.mock import patch
 import numpy as np
 
 from seecite import Library
+from seecite.core.retrieval import Query
 from seecite.index import store as store_module
-from seecite.index.encoders import unit_length
-from seecite.index.files import FileRecord
-from seecite.index.mapping import update_map
-from seecite.index.rows import Content, Entry
-from seecite.index.search import Query
-from seecite.index.sync import finish_writing
+from seecite.index.embedding.encoders import unit_length
+from seecite.index.ingest.sync import finish_writing
+from seecite.index.knowledge_map.update import update_map
+from seecite.index.storage.records import FileRecord
+from seecite.index.storage.rows import Content, Entry
+from seecite.tools.toolbox import Toolbox
 
 ITEMS_A_FILE, FOLDERS, QUERIES = 20, 10, 40
 NOISE = 0.25
@@ -92,7 +93,7 @@ def build(work: Path, size: int, libraries: Sequence[str]) -> None:
         if len(batch) == 100:
             store.replace(batch)
             batch = []
-    with patch("seecite.index.sync.update_map"):
+    with patch("seecite.index.ingest.sync.update_map"):
         timed("indexes", lambda: finish_writing(store))
 
 
@@ -102,7 +103,7 @@ def measure(work: Path, queries: Sequence[str]) -> None:
     timed("first search", lambda: library.search("warming up"))
     print("search:", median_ms(library.search, queries))
     print("search within a tenth:", median_ms(lambda query: library.search(query, within=work / "files/3"), queries))
-    print("shortlist:", median_ms(lambda query: library.scope().shortlist(Query(query)), queries[:10]))
+    print("shortlist:", median_ms(lambda query: library.tools().topics.shortlist(Query(query)), queries[:10]))
     added = [work / f"{name}.md" for name in ("first", "second")]
     for file in added:
         file.write_text(f"The {file.stem} walrus lives on the ice.")
@@ -123,10 +124,10 @@ def recall(work: Path, queries: Sequence[str]) -> None:
             channels[column] = channels.get(column) or by_vector(column, *arguments)
             return channels[column]
 
-        units = {unit.id for unit in scope.shortlist(Query(query))[:2]}
-        asked = [Query(query), Query(query, routed=lambda item: scope.map.unit_of.get(item) in units)]
+        units = Toolbox(scope).topics.shortlist(Query(query))[:2]
+        asked = [Query(query), Query(query, topics=units)]
         with patch.object(scope.searcher.store, "by_vector", once):
-            hits = [{found.item.source for found in scope.search(each, 10)} for each in asked]
+            hits = [{found.item.source for found in Toolbox(scope).search(each, 10)} for each in asked]
         return hits + [{match[:2] for match in channels[column][:10]} for column in ("text_vector", "picture_vector")]
 
     one_file = next(path for path, record in library.scope().catalogue.files.items() if record.pictures == ITEMS_A_FILE)

@@ -22,7 +22,7 @@ questions = [question for question in dataset.questions if "locate" not in quest
 for question in questions:
     video = str(dataset.corpus / str(question.document))
     answer = library.ask(question.question, within=video)
-    whole = library.scope().stretch(video, 0, 120)
+    whole = library.tools().read.clip(video, 0, 120)
     units = max(1, answer.usage.visual_tokens // tile_tokens)
     frames = View(whole, pixels=units * model.grid.unit, times=moments(whole.source, units)).drawn(model.grid)
     asked = Message("user", (*frames, f"\nQuestion: {question.question}\nGive a very brief answer."))

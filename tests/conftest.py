@@ -7,7 +7,8 @@ from PIL import Image
 
 from seecite import Library
 from seecite.core import settings as seecite_settings
-from seecite.index import encoders, nudges
+from seecite.index.embedding import encoders
+from seecite.index.retrieval import boosts
 from seecite.models import extractor
 from tests.doubles import HashingEncoder, MockServer
 from tests.serving import serving
@@ -33,7 +34,7 @@ def _light_networks(request, monkeypatch):
     if not request.node.get_closest_marker("models"):
         monkeypatch.setattr(encoders, "PretrainedEncoder", HashingEncoder)
         monkeypatch.setattr(HashingEncoder, "encoded", [])
-        monkeypatch.setattr(nudges, "_PLAIN_LIKENESS", {})  # Those cosines are the real encoder's.
+        monkeypatch.setattr(boosts, "_PLAIN_LIKENESS", {})  # Those cosines are the real encoder's.
         monkeypatch.setattr(extractor, "extract", lambda question, passage, device: {})
 
 

@@ -6,8 +6,8 @@ import pytest
 from seecite import Library, SeeciteError
 from seecite.core import settings
 from seecite.core.errors import LibraryError, MissingPathError, UsageError
-from seecite.index import store
-from seecite.index.locking import sole_writer
+from seecite.index.storage import store
+from seecite.index.storage.locking import sole_writer
 from tests.doubles import HashingEncoder, names
 from tests.files import write_pdf
 

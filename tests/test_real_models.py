@@ -15,12 +15,12 @@ from PIL import Image
 
 from seecite import Library
 from seecite.agent.replies import Verdict
-from seecite.index import encoders, quick
+from seecite.index.embedding import encoders, onnx_encoders
 from seecite.models.choose import SMALL
 from seecite.models.formats import Phrase, Schema
 from seecite.models.protocol import Message, Picture, Request
 from seecite.readers.isolation import ReaderProcess
-from seecite.runtime import model_folder
+from seecite.runtime.networks import model_folder
 from tests.conftest import EXAMPLES
 from tests.doubles import names
 from tests.files import items_in, write_video
@@ -84,9 +84,9 @@ def test_pictures_without_words_are_found_by_their_looks_among_documents(library
 def test_the_quick_paths_give_the_models_own_vectors():
     texts = ["The busiest station was Ferry Terminal.", "Studded tyres go on in November. " * 100, "销售额 12,100 €"]
     sign = Image.open(CORPUS / "station-sign.png").convert("RGB")
-    for name, queries in [(quick.E5, texts), (quick.SIGLIP, [*texts, sign])]:
+    for name, queries in [(onnx_encoders.E5, texts), (onnx_encoders.SIGLIP, [*texts, sign])]:
         whole, ours = encoders.PretrainedEncoder(model_folder(name)), encoders.PretrainedEncoder(name)
-        prefix = "query: " * (name == quick.E5)
+        prefix = "query: " * (name == onnx_encoders.E5)
         for query in queries:
             assert ours.query(query) @ whole.query(prefix + query if isinstance(query, str) else query) > 0.99
 

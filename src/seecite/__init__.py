@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from seecite.agent.answer import Answer, Citation, Usage
     from seecite.agent.trace import Trace
     from seecite.core.items import Hit
-    from seecite.index.files import Failure
-    from seecite.index.status import Status
-    from seecite.index.sync import Report
+    from seecite.index.ingest.status import Status
+    from seecite.index.ingest.sync import Report
+    from seecite.index.storage.records import Failure
     from seecite.library import Library, Topic
     from seecite.models.protocol import Model, Reply, Request
 
@@ -39,7 +39,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that `seecite --help` does not wait for the store.
-_HOMES = ["core.items", "models.protocol", "index.files", "agent.answer", "library"]
+_HOMES = ["core.items", "models.protocol", "index.storage.records", "agent.answer", "library"]
 
 
 def __getattr__(name: str) -> Any:

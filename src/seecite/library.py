@@ -21,27 +21,29 @@ from seecite.agent.trace import Event
 from seecite.agent.wording import checked_question
 from seecite.core.errors import LibraryError, MissingPathError, UnreadableError, UsageError
 from seecite.core.items import Hit
+from seecite.core.paths import PathLike, absolute, full_name, is_remote, is_under
+from seecite.core.retrieval import Query
 from seecite.core.settings import Settings
 from seecite.core.source import Source
-from seecite.cores import held_to
-from seecite.index import encoders
-from seecite.index.files import PathLike, absolute, full_name, is_under
-from seecite.index.intake import Intake
-from seecite.index.locking import sole_writer
-from seecite.index.scope import Scope
-from seecite.index.search import Query, Searcher
-from seecite.index.status import Status
-from seecite.index.store import Store
-from seecite.index.survey import Survey, record_roots, recorded_roots
-from seecite.index.sync import Progress, Report, Sync, finish_writing
-from seecite.index.within import Limits, Within, files_within
+from seecite.index.embedding import encoders
+from seecite.index.ingest.file_indexer import FileIndexer
+from seecite.index.ingest.scan import FolderScan, record_roots, recorded_roots
+from seecite.index.ingest.status import Status
+from seecite.index.ingest.sync import Progress, Report, Sync, finish_writing
+from seecite.index.retrieval.filters import Filters, Within, files_within
+from seecite.index.retrieval.scope import Scope
+from seecite.index.retrieval.search import Searcher
+from seecite.index.storage.locking import sole_writer
+from seecite.index.storage.store import Store
 from seecite.models.choose import load_model
 from seecite.models.protocol import Model
 from seecite.readers import picture, pixels
-from seecite.readers.buckets import is_remote
 from seecite.readers.isolation import reader_process
 from seecite.readers.media.cues import cues_in
 from seecite.readers.options import DEFAULT_SPEECH_MODEL, Options
+from seecite.runtime.cpu_limits import held_to
+from seecite.tools.labels import LabelCache
+from seecite.tools.toolbox import Toolbox
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +98,7 @@ class Library:
         store, settings = Store.open(self.location), self.settings
         roots = _roots(paths, store)
         options = Options(_listed(passwords), settings.speech_model or DEFAULT_SPEECH_MODEL, settings.device)
-        intake = Intake(*self._encoders(store), options, settings.read_timeout)
+        intake = FileIndexer(*self._encoders(store), options, settings.read_timeout)
         with self._writing(store) as store, held_to(settings.jobs), reader_process(bool(settings.jobs)) as readers:
             recorded = recorded_roots(self.location)
             patterns = None if exclude is None else list(filter(None, _listed(exclude)))
@@ -104,7 +106,9 @@ class Library:
             if wanted != recorded:
                 record_roots(self.location, wanted)
             sync = Sync(store, intake, readers, on_progress, settings.ray)
-            return sync.run(roots, Survey.of(roots, wanted, self.location))
+            report = sync.run(roots, FolderScan.of(roots, wanted, self.location))
+            LabelCache(store).forget_removed()
+            return report
 
     def create(self) -> None:
         """Make an empty library, unless there is one."""
@@ -114,7 +118,7 @@ class Library:
 
     def watch(self, *paths: PathLike, stop: threading.Event | None = None, **options: Any) -> Iterator[Report]:
         """`add` now, and again after every change, until `stop` is set."""
-        from seecite.index.watching import changes
+        from seecite.index.ingest.watching import changes
 
         if any(map(is_remote, paths)):
             raise UsageError("A bucket cannot be watched. Index it again from time to time instead.")
@@ -132,6 +136,7 @@ class Library:
         with self._writing(self._store) as store:
             store.delete(removed)
             finish_writing(store)
+            LabelCache(store).forget_removed()
             named, roots = list(map(full_name, paths)), recorded_roots(self.location)
             record_roots(self.location, {r: roots[r] for r in roots if not any(is_under(r, path) for path in named)})
         return removed
@@ -152,14 +157,12 @@ class Library:
         if k < 1:
             raise UsageError(f"Cannot return {k} hits. Ask for one or more.")
         query = checked_question(query) if image is None or (query and query.strip()) else ""
-        scope = self.scope(within, Limits.of(kind, since, until))
+        scope = self.scope(within, Filters.of(kind, since, until))
         scope.allow_offline = True
-        if scope.to_come:
-            log.warning("%s", scope.to_come)
-        return [
-            found.hit
-            for found in (scope if topic is None else scope.of_unit(topic)).search(Query(query, load_photo(image)), k)
-        ]
+        tools = Toolbox(scope if topic is None else scope.of_topic(topic))
+        if to_come := tools.files.to_come:
+            log.warning("%s", to_come)
+        return [found.hit for found in tools.search(Query(query, load_photo(image)), k)]
 
     def ask(
         self,
@@ -178,9 +181,9 @@ class Library:
     ) -> Answer:
         """Answer with citations, or abstain. `history` holds earlier questions, each with its answer's text."""
         question, chosen = checked_question(question), strategy_named(strategy, self.settings.memory)
-        photo, scope = load_photo(image), self.scope(within, Limits.of(kind, since, until))
+        photo, scope = load_photo(image), self.scope(within, Filters.of(kind, since, until))
         agent = Agent(self.model(model, base_url), chosen, self.settings)
-        return agent.answer(question, photo, scope, on_event, history)
+        return agent.answer(question, photo, Toolbox(scope), on_event, history)
 
     def ask_each(
         self,
@@ -194,7 +197,7 @@ class Library:
         **options: Any,
     ) -> Iterator[tuple[str, Answer]]:
         """Put one question to every file in scope. Yields each file's path and answer; `options` go to `ask`."""
-        scope = self.scope(within, Limits.of(kind, since, until))
+        scope = self.scope(within, Filters.of(kind, since, until))
         paths = [path for path in sorted(scope.catalogue.by_file) if scope.paths is None or path in scope.paths]
         for done, path in enumerate(paths):
             on_progress(Progress(path, done, len(paths)))
@@ -209,11 +212,12 @@ class Library:
         """The KnowledgeMap's units, largest first. A model writes the missing titles of all, none or those given."""
         scope = self.scope()
         units, sources = scope.map.units, scope.catalogue.sources
-        labels = scope.labels.of(units)
+        tools = Toolbox(scope)
+        labels = tools.topics.labels(unit.id for unit in units)
         wanted = (unit for unit in units if (describe if isinstance(describe, bool) else unit.id in describe))
-        if missing := [unit for unit in wanted if unit.id not in labels]:
+        if missing := [unit.id for unit in wanted if unit.id not in labels]:
             writer = self.model(model)
-            inquiry = Agent(writer, strategy_named("full"), self.settings).inquiry("", None, scope)
+            inquiry = Agent(writer, strategy_named("full"), self.settings).inquiry("", None, tools)
             for start in range(0, len(missing), _UNITS_AT_ONCE):
                 on_progress(Progress("", start, len(missing)))
                 labels |= drive(label(inquiry, missing[start : start + _UNITS_AT_ONCE]), writer)
@@ -248,7 +252,7 @@ class Library:
 
     def render(self, source: Source, edge: int = 1600, crop: bool = False) -> Image | None:
         """The page, picture or frame that holds a source, with its box marked. None if it has no pixels."""
-        item = self.scope().holding(source)
+        item = self.tools().read.containing(source)
         if item is None or not item.visual:
             return None
         return pixels.marked(item, source.box, edge, crop)
@@ -263,13 +267,17 @@ class Library:
         given = {"model": model and os.fspath(model), "base_url": base_url}
         return load_model(self.settings.model_copy(update={name: value for name, value in given.items() if value}))
 
-    def scope(self, within: Within | None = None, limits: Limits | None = None) -> Scope:
-        """What an agent may search, for code that drives one itself."""
+    def tools(self, within: Within | None = None) -> Toolbox:
+        """What an agent may use, for code that drives one itself."""
+        return Toolbox(self.scope(within))
+
+    def scope(self, within: Within | None = None, limits: Filters | None = None) -> Scope:
+        """The part of the index that these files make up."""
         store = self._store
         searcher, catalogue = Searcher(store, *self._encoders(store)), store.catalogue
         files = catalogue.files
         paths = files if within is None else files_within(within, files)
-        if limits and limits != Limits():
+        if limits and limits != Filters():
             paths = [path for path in paths if limits.admit(files[path])]
         # A search with no filter is quicker.
         return Scope(searcher, catalogue, None if len(paths) == len(files) else set(paths))

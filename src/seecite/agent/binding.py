@@ -10,9 +10,9 @@ from seecite.agent.replies import Binding, as_box
 from seecite.agent.searching import Search
 from seecite.agent.trace import Intent, Notice
 from seecite.agent.wording import COLOUR, answer_type, premises, referent_in
+from seecite.core.references import references_in
 from seecite.core.source import WHOLE, Box, area
 from seecite.core.terms import terms
-from seecite.index.references import references_in
 from seecite.models.formats import Schema
 from seecite.readers.pixels import cropped
 
@@ -68,8 +68,7 @@ def _described(inquiry: Inquiry, referent: str, photo: Image) -> Box | None:
     """The part of the photo that looks most like "the red carton", unless the whole of it does."""
     if not _COLOUR.search(referent):
         return None
-    encoder = inquiry.scope.searcher.picture_encoder
-    likeness = encoder.documents([cropped(photo, box) for box in [*_PARTS, WHOLE]]) @ encoder.query(referent)
+    likeness = inquiry.tools.search.similarities(referent, [cropped(photo, box) for box in [*_PARTS, WHOLE]])
     return [*_PARTS, None][int(likeness.argmax())]
 
 

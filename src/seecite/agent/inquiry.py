@@ -13,11 +13,11 @@ from seecite.agent.views import View, fitted
 from seecite.core.errors import ContextOverflowError
 from seecite.core.items import Item
 from seecite.core.source import Source
-from seecite.index.scope import Scope
 from seecite.models.extractor import Extractor
 from seecite.models.formats import Format, MalformedReplyError
 from seecite.models.grids import Grid
 from seecite.models.protocol import Message, Picture, Reply, Request
+from seecite.tools.toolbox import Toolbox
 
 Value = TypeVar("Value")
 Steps = Generator[Request, Reply, Value]
@@ -35,7 +35,7 @@ class NoUsableReplyError(Exception):
 class Inquiry:
     question: str
     photo: Image | None
-    scope: Scope
+    tools: Toolbox
     strategy: Strategy
     profile: Profile
     grid: Grid

@@ -26,9 +26,9 @@ from seecite.agent.summarising import SummarisingReader
 from seecite.agent.trace import Event, Node, Notice, Trace
 from seecite.core.errors import ContextOverflowError
 from seecite.core.settings import Settings
-from seecite.index.scope import Scope
 from seecite.models import extractor
 from seecite.models.protocol import Model, Replier
+from seecite.tools.toolbox import Toolbox
 
 _CLOSEST = 3
 
@@ -70,14 +70,14 @@ class Agent:
     strategy: Strategy
     settings: Settings
 
-    def inquiry(self, question: str, photo: Image | None, scope: Scope) -> Inquiry:
+    def inquiry(self, question: str, photo: Image | None, tools: Toolbox) -> Inquiry:
         profile = PROFILES[self.settings.profile or self.model.profile]
         trace = Trace(question, self.strategy.name, self.model.name, profile.name, memory_pixels=profile.memory_pixels)
         trace.graph.append(Node(0, [], question, "question"))
         return Inquiry(
             question,
             photo,
-            scope,
+            tools,
             self.strategy,
             replace(profile, searches=self.settings.searches or profile.searches),
             self.model.grid,
@@ -91,12 +91,12 @@ class Agent:
         self,
         question: str,
         photo: Image | None,
-        scope: Scope,
+        tools: Toolbox,
         on_event: Callable[[Event], None] | None = None,
         history: Sequence[Turn] = (),
     ) -> Answer:
         started = time.perf_counter()
-        inquiry = self.inquiry(question, photo, scope)
+        inquiry = self.inquiry(question, photo, tools)
         if on_event:
             inquiry.on_event = on_event
         if history:
@@ -142,9 +142,9 @@ def _answer(inquiry: Inquiry, conclusion: Conclusion, usage: Usage) -> Answer:
         return Answer(True, guess, conclusion.explanation, guess, list(citations), [], usage, trace)
     failed = bool(trace.steps and trace.steps[-1].error and not guess)
     text = f"{'No answer' if failed else 'Not in these files'}: {conclusion.objection}."
-    if stale := inquiry.scope.stale:
+    if stale := inquiry.tools.files.stale:
         text += f" Files that have changed or gone were left out ({len(stale)}); index again to include them."
-    text = f"{text} {inquiry.scope.to_come}".rstrip()
+    text = f"{text} {inquiry.tools.files.to_come}".rstrip()
     # The reasoning behind a withheld answer would give that answer away.
     explanation = "" if guess else conclusion.explanation
     closest = list({hit.source: hit for node in trace.graph for hit in node.hits}.values())[:_CLOSEST]

@@ -11,7 +11,7 @@ from seecite.agent.reading import SingleReading
 from seecite.agent.trace import INSUFFICIENT
 from seecite.agent.views import View
 from seecite.agent.wording import answer_pattern, declines
-from seecite.index.search import Found
+from seecite.core.retrieval import RetrievedItem
 from seecite.models.formats import Phrase, Tagged
 
 PAGE_EDGE = 1024
@@ -19,7 +19,7 @@ _WHOLE_PAGE_PIXELS = 2 * PAGE_EDGE**2
 
 
 class OneShotReader(SingleReading):
-    def read(self, hits: Sequence[Found]) -> Steps[None]:
+    def read(self, hits: Sequence[RetrievedItem]) -> Steps[None]:
         inquiry, strategy = self._inquiry, self._inquiry.strategy
         assert strategy.one_shot_prompt
         if not (views := [self._view(found) for found in hits]):
@@ -43,7 +43,7 @@ class OneShotReader(SingleReading):
         conclusion = NOTHING_RELEVANT if declines(answer) else checked(inquiry, answer, relevant, strategy.tagged)
         self._conclusion = replace(conclusion, explanation=thought)
 
-    def _view(self, found: Found) -> View:
+    def _view(self, found: RetrievedItem) -> View:
         view = View.of(found, self._inquiry.profile)
         if not (self._inquiry.strategy.shows_pages and found.item.visual):
             return replace(view, pixels=0)

@@ -6,11 +6,11 @@ from typing import Protocol
 from seecite.agent.answer import NOTHING_RELEVANT, Conclusion
 from seecite.agent.inquiry import Inquiry, Steps
 from seecite.agent.searching import Search
-from seecite.index.search import Found
+from seecite.core.retrieval import RetrievedItem
 
 
 class Reader(Protocol):
-    def read(self, hits: Sequence[Found]) -> Steps[None]:
+    def read(self, hits: Sequence[RetrievedItem]) -> Steps[None]:
         """Close the open node: record its evidence, summary and visuals."""
 
     def plan(self) -> Steps[Search | None]:

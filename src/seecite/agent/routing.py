@@ -9,10 +9,9 @@ from seecite.agent.replies import Labels, Routing
 from seecite.agent.trace import Notice, Route
 from seecite.agent.views import View, moments
 from seecite.core.items import Item, Span
-from seecite.index.labels import Label
-from seecite.index.search import Query
-from seecite.index.units import Unit
+from seecite.core.retrieval import Query
 from seecite.models.formats import Phrase, Schema
+from seecite.tools.labels import Label
 
 _SHORTLIST = 6
 _GUIDED_SHORTLIST = 3
@@ -23,8 +22,9 @@ _WORTH_ROUTING = 40
 
 
 def route(inquiry: Inquiry, query: Query) -> Steps[Query]:
-    shortlist = inquiry.scope.shortlist(query)
-    if len(shortlist) < 2 or sum(len(unit.members) for unit in shortlist) < _WORTH_ROUTING:
+    topics = inquiry.tools.topics
+    shortlist, sizes = topics.shortlist(query), topics.sizes()
+    if len(shortlist) < 2 or sum(sizes[unit] for unit in shortlist) < _WORTH_ROUTING:
         return query
     wall = inquiry.strategy.routing == "wall"
     try:
@@ -38,22 +38,20 @@ def route(inquiry: Inquiry, query: Query) -> Steps[Query]:
     except NoUsableReplyError as error:
         inquiry.notice(Notice("reply", f"Searching without a route: {error}."))
         return query
-    labels = inquiry.scope.labels.of(chosen)
-    inquiry.node.units = [Route(unit.id, labels[unit.id].title if unit.id in labels else None) for unit in chosen]
-    unit_of, wanted = inquiry.scope.map.unit_of, {unit.id for unit in chosen}
-    # An item that is too new to have a unit may belong to these.
-    return replace(query, routed=lambda item: item not in unit_of or unit_of[item] in wanted, wall=wall)
+    labels = topics.labels(chosen)
+    inquiry.node.units = [Route(unit, labels[unit].title if unit in labels else None) for unit in chosen]
+    return replace(query, topics=chosen, hard_filter=wall)
 
 
-def label(inquiry: Inquiry, units: Sequence[Unit]) -> Steps[dict[int, Label]]:
+def label(inquiry: Inquiry, units: Sequence[int]) -> Steps[dict[int, Label]]:
     """The units' titles and descriptions. Those that are missing are written now, and kept."""
-    scope = inquiry.scope
-    labels = scope.labels.of(units)
+    topics = inquiry.tools.topics
+    labels = topics.labels(units)
     # A strong model writes again what a small one wrote.
-    wanted = [unit for unit in units if unit.id not in labels or labels[unit.id].rough > inquiry.guided]
+    wanted = [unit for unit in units if unit not in labels or labels[unit].rough > inquiry.guided]
     size = 1 if inquiry.guided else _SHORTLIST
     for batch in (wanted[start : start + size] for start in range(0, len(wanted), size)):
-        samples = [[_sample(inquiry, item) for item in scope.items(unit.exemplars)] for unit in batch]
+        samples = [[_sample(inquiry, item) for item in topics.examples(unit)] for unit in batch]
         if inquiry.guided:
             title = yield from inquiry.call("label", "title", Phrase(r"[^\n.]{3,50}\.?"), samples=samples[0])
             description = yield from inquiry.call(
@@ -66,8 +64,8 @@ def label(inquiry: Inquiry, units: Sequence[Unit]) -> Steps[dict[int, Label]]:
             )
             written = [Label(entry.title, entry.description) for entry in reply.units]
         for unit, text in zip(batch, written, strict=False):
-            labels[unit.id] = text
-            scope.labels.keep(unit, text)
+            labels[unit] = text
+            topics.save_label(unit, text)
     return labels
 
 
@@ -78,22 +76,22 @@ def _sample(inquiry: Inquiry, item: Item) -> View:
     return View(item, [Span(0, _SAMPLE_CHARACTERS)], pixels, times=moments(item.source, 1), caption=title)
 
 
-def _chosen(inquiry: Inquiry, query: Query, shortlist: Sequence[Unit]) -> Steps[list[Unit]]:
+def _chosen(inquiry: Inquiry, query: Query, shortlist: Sequence[int]) -> Steps[list[int]]:
     labels = yield from label(inquiry, shortlist)
-    offered = dict(enumerate((unit for unit in shortlist if unit.id in labels), 1))
+    offered = dict(enumerate((unit for unit in shortlist if unit in labels), 1))
 
     def fault(routing: Routing) -> str | None:
         return None if offered.keys() >= set(routing.units) else f"choose among units 1 to {len(offered)}"
 
-    shown = [labels[unit.id] for unit in offered.values()]
+    shown = [labels[unit] for unit in offered.values()]
     routing = yield from inquiry.call(
         "route", "route", Schema(Routing), review=fault, max_tokens=512, query=query.words, labels=shown
     )
     return [offered[number] for number in dict.fromkeys(routing.units) if number in offered]
 
 
-def _picked(inquiry: Inquiry, query: Query, shortlist: Sequence[Unit]) -> Steps[list[Unit]]:
+def _picked(inquiry: Inquiry, query: Query, shortlist: Sequence[int]) -> Steps[list[int]]:
     labels = yield from label(inquiry, shortlist)
-    shown = [labels[unit.id] for unit in shortlist]
+    shown = [labels[unit] for unit in shortlist]
     choice = yield from inquiry.call("route", "route", Phrase(f"[1-{len(shown)}]"), query=query.words, labels=shown)
     return [unit for number, unit in enumerate(shortlist, 1) if choice.startswith(str(number))]

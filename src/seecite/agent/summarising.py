@@ -15,8 +15,8 @@ from seecite.agent.searching import Search, with_related
 from seecite.agent.trace import NO_RELEVANT_INFORMATION
 from seecite.agent.views import View
 from seecite.agent.wording import answer_pattern, declines
+from seecite.core.retrieval import RetrievedItem
 from seecite.core.terms import stems
-from seecite.index.search import Found
 from seecite.models.formats import Phrase, Schema
 
 _GUIDED_HITS = 3
@@ -31,7 +31,7 @@ class SummarisingReader:
         )
         self._useful: dict[int, list[View]] = {}
 
-    def read(self, hits: Sequence[Found]) -> Steps[None]:
+    def read(self, hits: Sequence[RetrievedItem]) -> Steps[None]:
         inquiry, node = self._inquiry, self._inquiry.node
         if self._trail:
             self._trail.extend(hits)

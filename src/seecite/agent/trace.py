@@ -9,8 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from seecite.core.errors import UsageError
 from seecite.core.items import Hit, Span
+from seecite.core.paths import PathLike
 from seecite.core.source import Box, Source
-from seecite.index.files import PathLike
 from seecite.models.protocol import Reply
 
 NO_RELEVANT_INFORMATION = "no relevant information"

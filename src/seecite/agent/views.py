@@ -9,8 +9,8 @@ from PIL.Image import Image
 from seecite.agent.strategies import Profile
 from seecite.agent.tables import spelled_out
 from seecite.core.items import Item, Span
+from seecite.core.retrieval import RetrievedItem
 from seecite.core.source import Box, Source, padded
-from seecite.index.search import Found
 from seecite.models.grids import Grid
 from seecite.models.protocol import Picture
 from seecite.readers.pixels import render
@@ -33,7 +33,7 @@ class View:
     caption: str = ""
 
     @classmethod
-    def of(cls, found: Found, profile: Profile) -> "View":
+    def of(cls, found: RetrievedItem, profile: Profile) -> "View":
         """A fresh hit: its best passages with its picture or frames."""
         times = moments(found.item.source, profile.frames) if found.item.visual else ()
         return cls(found.item, found.passages[: profile.passages], profile.hit_pixels, times=times)

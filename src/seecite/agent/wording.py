@@ -7,8 +7,8 @@ from rapidfuzz import fuzz, process
 
 from seecite.agent.trace import INSUFFICIENT, NO_RELEVANT_INFORMATION, AnswerType
 from seecite.core.errors import UsageError
+from seecite.core.references import without_references
 from seecite.core.terms import TERM, is_number, terms
-from seecite.index.references import without_references
 
 LONGEST_QUESTION = 4000
 NUMBER = r"[$€£]? ?-?[0-9][0-9,]{0,14}(\.[0-9]{1,4})?( ?%| [a-z]{1,12})?\.?"

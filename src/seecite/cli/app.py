@@ -10,20 +10,20 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from seecite.cli import asking, evaluating, keeping, serving, training
+from seecite.cli import asking, evaluating, library_commands, serving, training
 from seecite.cli.terminal import MessageHandler, messages, plain, results
 from seecite.core.errors import SeeciteError, UsageError
 
 _LONG_RUNNING = ("eval", "synthesize", "train", "serve", "mcp")
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command("index")(keeping.index)
+app.command("index")(library_commands.index)
 app.command("ask")(asking.ask)
 app.command("search")(asking.search)
-app.command("status")(keeping.status)
-app.command("remove")(keeping.remove)
-app.command("map")(keeping.knowledge_map)
-app.command("transcript")(keeping.transcript)
+app.command("status")(library_commands.status)
+app.command("remove")(library_commands.remove)
+app.command("map")(library_commands.knowledge_map)
+app.command("transcript")(library_commands.transcript)
 app.command("eval")(evaluating.evaluate)
 app.command("synthesize")(training.synthesize)
 app.command("train")(training.train)

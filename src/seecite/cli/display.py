@@ -13,7 +13,7 @@ from seecite.agent.answer import Answer
 from seecite.cli.terminal import messages, plain, results
 from seecite.core.items import Hit
 from seecite.core.source import Source
-from seecite.index.files import Failure
+from seecite.index.storage.records import Failure
 
 if TYPE_CHECKING:  # They import the store, which a command that uses a server has no need of.
     from seecite import Report, Status, Topic

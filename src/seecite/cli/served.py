@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from seecite.agent.answer import Answer
 from seecite.core.errors import MissingPathError, SeeciteError, UsageError
 from seecite.core.items import Hit
-from seecite.index.within import files_within
+from seecite.index.retrieval.filters import files_within
 
 log = logging.getLogger(__name__)
 

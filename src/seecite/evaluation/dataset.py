@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from seecite.agent.answer import Citation
 from seecite.core.errors import MissingPathError, SeeciteError, UsageError
+from seecite.core.paths import PathLike, absolute
 from seecite.core.source import Source
 from seecite.evaluation.answers import range_iou
-from seecite.index.files import PathLike, absolute
 
 _SHARE_INSIDE = 0.3
 

@@ -10,6 +10,7 @@ import seecite
 from seecite.agent.loop import Agent
 from seecite.agent.prompting import Prompts
 from seecite.agent.strategies import strategy_named
+from seecite.core.retrieval import Query
 from seecite.core.source import Source
 from seecite.evaluation.dataset import Dataset, Question
 from seecite.evaluation.journal import Journal, key_of
@@ -17,13 +18,12 @@ from seecite.evaluation.judge import is_consistent, is_correct, is_reproduced
 from seecite.evaluation.replay import ReplayingModel
 from seecite.evaluation.scoring import RECALL_DEPTHS, Outcome, answer_scores, process_scores, search_scores
 from seecite.evaluation.summary import Estimate, Scores, summarise
-from seecite.index.files import FileRecord
-from seecite.index.scope import Scope
-from seecite.index.search import Query
-from seecite.index.sync import Progress, Report
+from seecite.index.ingest.sync import Progress, Report
+from seecite.index.storage.records import FileRecord
 from seecite.library import Library, load_photo
 from seecite.models.protocol import Model
-from seecite.spread import spread
+from seecite.runtime.executor import spread
+from seecite.tools.toolbox import Toolbox
 
 _DECISIVE = {"profile", "constrain", "memory", "searches"}
 
@@ -97,7 +97,7 @@ class Evaluation:
             summaries[str(condition)] = summarise(scores) if scores else {}
         return summaries
 
-    def scope(self, question: Question, condition: Condition) -> Scope:
+    def tools(self, question: Question, condition: Condition) -> Toolbox:
         def is_evidence(source: Source) -> bool:
             return any(self.dataset.touches(place, source) for place in question.evidence)
 
@@ -108,7 +108,7 @@ class Evaluation:
         if condition.ceiling:
             scope = scope.narrowed(str(self.dataset.corpus / place.file) for place in question.evidence)
             scope.hides = lambda source: not is_evidence(source)
-        return scope
+        return Toolbox(scope)
 
     def _questions(self, condition: Condition) -> Iterator[Question]:
         for question in self.dataset.questions:
@@ -135,22 +135,22 @@ class Evaluation:
 
     def outcome(self, job: tuple[Condition, Question]) -> Outcome:
         condition, question = job
-        scope = self.scope(question, condition)
+        tools = self.tools(question, condition)
         photo = load_photo(question.image and self.dataset.folder / question.image)
         if condition.strategy is None:
-            hits = scope.search(Query(question.question, photo), max(RECALL_DEPTHS))
+            hits = tools.search(Query(question.question, photo), max(RECALL_DEPTHS))
             return Outcome(question.id, str(condition), [found.item.source for found in hits])
         strategy = strategy_named(condition.strategy, self.library.settings.memory)
         model = self._answerer
         model.seconds_saved = 0.0
         agent = Agent(model, replace(strategy, hits=condition.hits or strategy.hits), self.library.settings)
-        answer = agent.answer(question.question, photo, scope)
+        answer = agent.answer(question.question, photo, tools)
         usage = replace(answer.usage, seconds=answer.usage.seconds + model.seconds_saved)
         trace = answer.trace
         steps = [(node.query, node.summary) for node in trace.searches]
         result = answer.answered, answer.guess, answer.citations, usage, steps
         return Outcome(
-            question.id, str(condition), trace.retrieved, *result, process_scores(self.dataset, question, trace, scope)
+            question.id, str(condition), trace.retrieved, *result, process_scores(self.dataset, question, trace, tools)
         )
 
     @cached_property

@@ -9,7 +9,7 @@ from seecite.core.source import Source
 from seecite.evaluation import answers
 from seecite.evaluation.dataset import Dataset, Question, span_iou
 from seecite.evaluation.summary import Scores
-from seecite.index.scope import Scope
+from seecite.tools.toolbox import Toolbox
 
 RECALL_DEPTHS = (1, 3, 5)
 ANSWER_METRICS: dict[str, Callable[[str, str], float]] = {
@@ -47,7 +47,7 @@ def search_scores(dataset: Dataset, question: Question, outcome: Outcome) -> Sco
     return scores | _timing(dataset, question, outcome.hits[:1], "span_iou")
 
 
-def process_scores(dataset: Dataset, question: Question, trace: Trace, scope: Scope) -> dict[str, float]:
+def process_scores(dataset: Dataset, question: Question, trace: Trace, tools: Toolbox) -> dict[str, float]:
     """How the agent went about it. Route Recall@1: whether the first unit that it chose holds any evidence."""
     scores: dict[str, float] = {
         "searches": len(trace.searches),
@@ -59,14 +59,14 @@ def process_scores(dataset: Dataset, question: Question, trace: Trace, scope: Sc
     read = [any(dataset.holds(place, source) for source in trace.retrieved) for place in question.evidence]
     scores |= {"evidence_coverage": sum(read) / len(read), "evidence_complete": all(read)}
     if routes := trace.searches[0].units:
-        members = {unit.id: unit.members for unit in scope.map.units}
-        sources = (scope.catalogue.sources[item] for item in members[routes[0].id])
+        sizes = tools.topics.sizes()
+        sources = tools.topics.sources(routes[0].id)
         scores["route_recall@1"] = any(
             dataset.holds(place, source) for source in sources for place in question.evidence
         )
         scores |= {
-            "units": len(members),
-            "largest_unit": max(map(len, members.values())) / len(scope.catalogue.sources),
+            "units": len(sizes),
+            "largest_unit": max(sizes.values()) / sum(sizes.values()),
         }
     return scores
 

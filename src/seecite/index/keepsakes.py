@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from seecite.index.shelf import Shelf
-from seecite.index.store import Store
+from seecite.index.storage.blobs import BlobStore
+from seecite.index.storage.store import Store
 
 
 class Keepsakes:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._shelf = Shelf(store.location, "kept")
+        self._shelf = BlobStore(store.location, "kept")
 
     def keep(self, name: str, value: Any, paths: Iterable[str]) -> None:
         files = self._store.files()

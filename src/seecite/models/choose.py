@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 
 from seecite.core.errors import UsageError
 from seecite.core.settings import Settings
-from seecite.cores import usable_cores
 from seecite.models.protocol import Model
+from seecite.runtime.cpu_limits import usable_cores
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ def _hardware(device: str | None) -> tuple[float, int, float]:
     import psutil
     import torch
 
-    from seecite.runtime import best_device
+    from seecite.runtime.networks import best_device
 
     target, accelerator_bytes = best_device(device), 0
     if target.type == "cuda":

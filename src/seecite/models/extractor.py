@@ -61,13 +61,13 @@ def _extract(question: str, passage: str, device: str | None) -> dict[Span, floa
 def _load(device: str | None) -> tuple[Any, Any]:
     from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
-    from seecite import packing, runtime
+    from seecite.runtime import networks, quantization
 
-    target = runtime.best_device(device)
-    with runtime.loading(EXTRACTOR) as folder:
+    target = networks.best_device(device)
+    with networks.loading(EXTRACTOR) as folder:
         tokenizer = AutoTokenizer.from_pretrained(folder, split_special_tokens=True)
         network = AutoModelForQuestionAnswering.from_pretrained(
-            folder, dtype=runtime.best_dtype(target), device_map=target
+            folder, dtype=networks.best_dtype(target), device_map=target
         )
-    packing.pack_for_inference(network)
+    quantization.pack_for_inference(network)
     return tokenizer, network

@@ -11,13 +11,13 @@ import llguidance.hf
 import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from seecite import packing, runtime
 from seecite.core.errors import ContextOverflowError, ModelError, first_line
 from seecite.core.settings import ProfileName
 from seecite.models.decoding import Continuation, Decoded, decode, matcher_for
 from seecite.models.features import remember_pictures
 from seecite.models.grids import Grid, PatchGrid, TileGrid
 from seecite.models.protocol import Reply, Request, defuse
+from seecite.runtime import networks, quantization
 
 _FREE_FROM_PARAMETERS = 2e9
 
@@ -27,8 +27,8 @@ class LocalModel:
 
     def __init__(self, name: str, adapter: str | None = None, device: str | None = None) -> None:
         self.name = f"{name}+{adapter}" if adapter else name
-        target = runtime.best_device(device)
-        with runtime.loading(name) as folder:
+        target = networks.best_device(device)
+        with networks.loading(name) as folder:
             network = AutoModelForImageTextToText.from_pretrained(folder, dtype=self._dtype(target), device_map=target)
             self._processor = AutoProcessor.from_pretrained(folder)
             self._control_tokens = _control_tokens(self._processor.tokenizer)
@@ -66,11 +66,11 @@ class LocalModel:
         return Continuation(self._network, inputs)
 
     def _dtype(self, device: torch.device) -> torch.dtype:
-        return runtime.best_dtype(device)
+        return networks.best_dtype(device)
 
     def _prepared(self, network: Any, adapter: str | None) -> Any:
         network = with_adapter(network, adapter).merge_and_unload() if adapter else network
-        packing.pack_for_inference(network)
+        quantization.pack_for_inference(network)
         return network
 
     def _reply(self, continuation: Continuation, decoded: Decoded, scores: list[float], started: float) -> Reply:

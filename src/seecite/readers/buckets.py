@@ -11,12 +11,7 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from seecite.core.errors import first_line
-
-_SCHEME = "s3://"
-
-
-def is_remote(path: object) -> bool:
-    return str(path).startswith(_SCHEME)
+from seecite.core.paths import BUCKET_SCHEME, is_remote
 
 
 def listing(root: str) -> list[str]:
@@ -50,7 +45,7 @@ def _copy(path: str, tag: str) -> tempfile.TemporaryDirectory[str]:
 
 
 def _located(path: str) -> tuple[Any, str]:
-    bucket, _, key = path.removeprefix(_SCHEME).partition("/")
+    bucket, _, key = path.removeprefix(BUCKET_SCHEME).partition("/")
     return _bucket(bucket), key
 
 

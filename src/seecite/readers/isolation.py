@@ -11,9 +11,9 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from seecite.core.errors import UnreadableError
-from seecite.core.processes import start_module
 from seecite.readers.kinds import is_recording
 from seecite.readers.options import Options, Reading
+from seecite.runtime.processes import start_module
 
 log = logging.getLogger(__name__)
 

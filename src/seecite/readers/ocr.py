@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from seecite.core.source import Box
-from seecite.cores import usable_cores
 from seecite.readers.layout import in_reading_order
 from seecite.readers.words import Line, Word, turned
+from seecite.runtime.cpu_limits import usable_cores
 
 OCR_EDGE = 1600
 """Pixels along a page's longer side: enough for 8-point type on A4."""

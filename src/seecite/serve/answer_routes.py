@@ -15,7 +15,7 @@ from seecite.agent.answer import Answer
 from seecite.agent.trace import Event, Intent, Node, Notice, Trace
 from seecite.core.errors import SeeciteError
 from seecite.core.source import Source
-from seecite.index.rows import file_id
+from seecite.index.storage.rows import file_id
 from seecite.library import Library
 from seecite.readers.kinds import is_recording
 from seecite.report.narration import narrated
@@ -32,10 +32,10 @@ def answer_routes(library: Library, questions: Questions) -> APIRouter:
     routes, history = APIRouter(prefix="/api"), History(library)
 
     def drawn(trace: Trace, answer: Answer | None) -> str:
-        scope = library.scope()
+        tools = library.tools()
 
         def picture(source: Source, edge: int, crop: bool) -> str | None:
-            item = scope.holding(source)
+            item = tools.read.containing(source)
             place = {name: value for name, value in asdict(source).items() if name in _PLACE and value is not None}
             query = urlencode(place | {"edge": edge, "crop": crop}, doseq=True)
             return f"/api/documents/{file_id(source.path)}/picture?{query}" if item and item.visual else None

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse, JSONResponse
 
 from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.source import Source, checked_box
-from seecite.index.rows import file_id
+from seecite.index.storage.rows import file_id
 from seecite.library import Library
 from seecite.readers.buckets import on_disk
 from seecite.readers.kinds import is_recording, kind_of
@@ -80,7 +80,7 @@ def content_routes(library: Library, arrivals: uploads.Uploads) -> APIRouter:
     async def search(request: SearchRequest) -> JSONResponse:
         """Hits, best first. While indexing is unfinished, the header `Seecite-To-Come` says what they may lack."""
         hits = await anyio.to_thread.run_sync(lambda: library.search(**request.arguments(library)), limiter=searching)
-        to_come = await anyio.to_thread.run_sync(lambda: library.scope().to_come)
+        to_come = await anyio.to_thread.run_sync(lambda: library.tools().files.to_come)
         return JSONResponse(as_json(hits), headers={"Seecite-To-Come": to_come} if to_come else None)
 
     @routes.get("/map")

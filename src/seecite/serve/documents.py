@@ -9,8 +9,8 @@ from pydantic_core import to_jsonable_python
 
 from seecite.core.errors import MissingPathError
 from seecite.core.source import Source
-from seecite.index.files import FileRecord
-from seecite.index.rows import file_id
+from seecite.index.storage.records import FileRecord
+from seecite.index.storage.rows import file_id
 from seecite.library import Library
 from seecite.readers.kinds import kind_of
 

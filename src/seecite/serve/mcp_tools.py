@@ -15,8 +15,8 @@ from pydantic import Field
 from seecite.agent.strategies import PROFILES
 from seecite.agent.views import View
 from seecite.core.errors import MissingPathError, SeeciteError
+from seecite.core.retrieval import RetrievedItem
 from seecite.core.source import Source, checked_box
-from seecite.index.search import Found
 from seecite.library import Library
 from seecite.models.grids import PatchGrid
 from seecite.readers.picture import jpeg
@@ -48,7 +48,7 @@ def create_server(library: Library) -> MCPServer:
         """Find the best pages, pictures, passages and moments for some words, a photo or both."""
         with _explained():
             hits = library.search(query, k, photo_in(image) if image else None, paths_of(library, within), topic=topic)
-        return {"hits": as_json(hits)} | ({"note": to_come} if (to_come := library.scope().to_come) else {})
+        return {"hits": as_json(hits)} | ({"note": to_come} if (to_come := library.tools().files.to_come) else {})
 
     @tool()
     def view(
@@ -64,10 +64,12 @@ def create_server(library: Library) -> MCPServer:
         """Read a page, a passage or a stretch of a recording: its words, and its picture or timed frames."""
         with _explained():
             path, lines = record_of(library, document).path, None if line is None else (line, line)
-            item = library.scope().holding(Source(path, page, None, start, end or start, lines, part=part))
+            item = library.tools().read.containing(Source(path, page, None, start, end or start, lines, part=part))
             if item is None:
                 raise MissingPathError("The document has nothing there. Give the page, part, line or times of a hit.")
-            shown = replace(View.of(Found.whole(item), _FREE), pixels=pixels, box=checked_box(box) if box else None)
+            shown = replace(
+                View.of(RetrievedItem.whole(item), _FREE), pixels=pixels, box=checked_box(box) if box else None
+            )
             parts = shown.drawn(PatchGrid())
         pictures = [part if isinstance(part, str) else Image(data=jpeg(part.image), format="jpeg") for part in parts]
         return [f"{item.source}\n{item.text}", *pictures]

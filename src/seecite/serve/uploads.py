@@ -14,8 +14,8 @@ from pathlib import Path
 import anyio
 
 from seecite.core.errors import BusyError, SeeciteError, UsageError, first_line
-from seecite.index.survey import is_clutter
-from seecite.index.sync import Progress
+from seecite.index.ingest.scan import is_clutter
+from seecite.index.ingest.sync import Progress
 from seecite.library import Library
 from seecite.readers.kinds import format_of, why_unsupported
 

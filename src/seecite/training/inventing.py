@@ -11,13 +11,14 @@ from seecite.agent.replies import Statement, Words
 from seecite.agent.views import View
 from seecite.agent.wording import declines
 from seecite.core.items import Item
+from seecite.core.retrieval import Query, RetrievedItem
 from seecite.core.terms import terms
 from seecite.evaluation.dataset import Place
-from seecite.index.scope import Scope
-from seecite.index.search import Found, Query
+from seecite.index.retrieval.scope import Scope
 from seecite.models.formats import Schema
 from seecite.readers.picture import jpeg
 from seecite.readers.pixels import render
+from seecite.tools.toolbox import Toolbox
 from seecite.training.tasks import MODEL_LABELLED, Task
 
 KINDS = ("single-hop", "multi-hop", "photo", "unanswerable")
@@ -57,7 +58,7 @@ class Seed:
                     return cls(name, kind, pair[:1], pair[1])
             if picture := next((item for item in items if item.is_mostly_picture), None):
                 return cls(name, kind, [picture], picture)
-        if items and kind == "multi-hop" and (linked := _linked(items[0], scope)):
+        if items and kind == "multi-hop" and (linked := _linked(items[0], Toolbox(scope))):
             return cls(name, kind, [items[0], linked])
         return cls(name, kind if kind == "unanswerable" else "single-hop", items[:1]) if items else None
 
@@ -69,7 +70,7 @@ class Seed:
 
 def invent(inquiry: Inquiry, seed: Seed) -> Steps[Task | None]:
     """A task whose evidence is the seed's items, or None if the teacher's question is unusable."""
-    views = [View.of(Found.whole(item), inquiry.profile) for item in seed.items]
+    views = [View.of(RetrievedItem.whole(item), inquiry.profile) for item in seed.items]
     written = yield from inquiry.call("invent", "invent", Schema(Invention), views, max_tokens=768, kind=seed.kind)
     question, answer = written.question.strip(), written.answer.strip()
     if not terms(question) or declines(answer) or occurrences(answer, question):
@@ -85,8 +86,8 @@ def invent(inquiry: Inquiry, seed: Seed) -> Steps[Task | None]:
     return task.without_evidence() if seed.kind == "unanswerable" else task
 
 
-def _linked(item: Item, scope: Scope) -> Item | None:
+def _linked(item: Item, tools: Toolbox) -> Item | None:
     """An item that this one names, or else the one most like it."""
-    named = scope.at(scope.titled(item.text) - {item.source})
-    alike = (found.item for found in scope.search(Query(item.text[:400]), 3)) if terms(item.text) and not named else ()
+    named = tools.read.items(tools.search.titled(item.text) - {item.source})
+    alike = (found.item for found in tools.search(Query(item.text[:400]), 3)) if terms(item.text) and not named else ()
     return next((other for other in (*named, *alike) if other.source != item.source), None)

@@ -11,9 +11,9 @@ from seecite.agent.trace import INSUFFICIENT, NO_RELEVANT_INFORMATION
 from seecite.agent.views import View
 from seecite.agent.wording import answer_type, premises
 from seecite.core.items import Item, short_title
-from seecite.index.labels import Label
 from seecite.models.formats import Phrase, Schema, Tagged
 from seecite.models.protocol import Model, Reply, Request
+from seecite.tools.labels import Label
 from seecite.training.rewards import gold_units, gold_words
 from seecite.training.tasks import Task
 
@@ -45,8 +45,8 @@ class LabelTeacher:
         return {"need": question, "constraints": premises(question)[:6], "answer_type": answer_type(question)}
 
     def _route(self, request: Request) -> Any:
-        scope = self._inquiry.scope
-        gold = scope.labels.of(unit for unit in scope.map.units if unit.id in gold_units(self._task, scope)).values()
+        tools = self._inquiry.tools
+        gold = tools.topics.labels(gold_units(self._task, tools)).values()
         offered: Sequence[Label] = request.values["labels"]
         numbers = [number for number, label in enumerate(offered, 1) if label in gold]
         return str((numbers or [1])[0]) if isinstance(request.format, Phrase) else {"units": numbers}
@@ -131,7 +131,7 @@ class LabelTeacher:
         inquiry, task = self._inquiry, self._task
         observed = [view for own in inquiry.observations.values() for view in own]
         shown = {task.place_of(view.item.source) for view in (*observed, *views)}
-        openings = (inquiry.scope.opening(place.file) for place in task.evidence if place not in shown)
+        openings = (inquiry.tools.read.first_item(place.file) for place in task.evidence if place not in shown)
         return list(filter(None, openings))
 
     def _fruitful(self) -> list[int]:

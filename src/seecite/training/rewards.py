@@ -15,8 +15,8 @@ from seecite.core.terms import terms
 from seecite.evaluation.answers import f1
 from seecite.evaluation.judge import is_correct
 from seecite.evaluation.scoring import quality_of
-from seecite.index.scope import Scope
 from seecite.models.protocol import Model
+from seecite.tools.toolbox import Toolbox
 from seecite.training.tasks import Task
 
 _RELEVANT_WEIGHT = 3
@@ -44,7 +44,7 @@ def rewards_of(task: Task, inquiry: Inquiry, conclusion: Conclusion, judge: Mode
     chosen = {unit.id for node in inquiry.trace.searches for unit in node.units}
     return Rewards(
         answer=right,
-        route=len(chosen & gold_units(task, inquiry.scope)) / len(chosen) if chosen else 0.0,
+        route=len(chosen & gold_units(task, inquiry.tools)) / len(chosen) if chosen else 0.0,
         format=float(all(is_well_formed(step, inquiry.strategy.tagged) for step in inquiry.trace.steps)),
         perception=evidence_score(_perceived(task, inquiry)),
         derivation=overlap,
@@ -93,23 +93,23 @@ def gold_words(task: Task, item: Item) -> str | None:
     return span and " ".join(item[span].split())
 
 
-def gold_units(task: Task, scope: Scope) -> set[int]:
-    catalogue = scope.catalogue
-    in_files = (item for place in task.evidence for item in catalogue.by_file.get(place.file, []))
-    unit_of = scope.map.unit_of
-    return {unit_of[item] for item in in_files if item in unit_of and task.place_of(catalogue.sources[item])}
+def gold_units(task: Task, tools: Toolbox) -> set[int]:
+    topics = (pair for place in task.evidence for pair in tools.topics.topic_of(place.file).items())
+    return {topic for source, topic in topics if task.place_of(source)}
 
 
 def _perceived(task: Task, inquiry: Inquiry) -> list[tuple[str | None, str | None]]:
     trace = inquiry.trace
-    items = [item for source in trace.retrieved if (item := inquiry.scope.holding(source))]
+    items = [item for source in trace.retrieved if (item := inquiry.tools.read.containing(source))]
     if inquiry.strategy.tagged and trace.steps:
         # As written: the engine has dropped any entry that its source does not bear out.
         last = trace.steps[-1]
         written = evidence_entries(last.reply.text[slice(*last.offsets.get("evidence", (0, 0)))])
         recorded = [written.get(number) for number in range(1, len(items) + 1)]
     else:
-        noted = [(inquiry.scope.holding(entry.source), entry.quote or entry.finding) for entry in trace.evidence]
+        noted = [
+            (inquiry.tools.read.containing(entry.source), entry.quote or entry.finding) for entry in trace.evidence
+        ]
         recorded = [" ".join(words for own, words in noted if own is item) or NO_RELEVANT_INFORMATION for item in items]
     golds = [gold_words(task, item) if task.place_of(item.source) else NO_RELEVANT_INFORMATION for item in items]
     return list(zip(recorded, golds, strict=True))

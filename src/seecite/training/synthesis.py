@@ -14,7 +14,8 @@ from seecite.core.errors import ContextOverflowError, UsageError
 from seecite.library import Library
 from seecite.models.formats import Phrase
 from seecite.models.protocol import Model, Reply, Request
-from seecite.spread import spread
+from seecite.runtime.executor import spread
+from seecite.tools.toolbox import Toolbox
 from seecite.training.inventing import Seed, invent
 from seecite.training.label_teacher import LabelTeacher
 from seecite.training.rewards import answer_marks, own_answer
@@ -111,7 +112,7 @@ class _Lesson:
     def _written_and_worked(self, name: str, pictures: dict[str, bytes]) -> Trajectory | None:
         scope = self.library.scope()
         seed = Seed.drawn(name, scope)
-        task = drive(invent(self._agent.inquiry("", None, scope), seed), self._agent.model) if seed else None
+        task = drive(invent(self._agent.inquiry("", None, Toolbox(scope)), seed), self._agent.model) if seed else None
         if seed is None or task is None:
             return None
         if (photo := seed.photo()) is None:

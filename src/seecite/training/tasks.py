@@ -9,13 +9,13 @@ from typing import Generic, TypeVar
 from seecite.agent.inquiry import Inquiry
 from seecite.agent.loop import Agent
 from seecite.core.errors import MissingPathError, UsageError
+from seecite.core.paths import absolute, is_remote
 from seecite.core.source import Source
 from seecite.core.terms import terms
 from seecite.evaluation.dataset import Place, Question, blaming_line
 from seecite.evaluation.journal import key_of
-from seecite.index.files import absolute
 from seecite.library import Library, load_photo
-from seecite.readers.buckets import is_remote
+from seecite.tools.toolbox import Toolbox
 
 MODEL_LABELLED = "model-labelled"
 
@@ -47,7 +47,7 @@ class Task(Question):
         scope = library.scope(self.document)
         if self.withheld:
             scope.hides = lambda source: self.place_of(source) is not None
-        return agent.inquiry(self.question, load_photo(self.image), scope)
+        return agent.inquiry(self.question, load_photo(self.image), Toolbox(scope))
 
 
 Row = TypeVar("Row", bound=Task)

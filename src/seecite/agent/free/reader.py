@@ -16,9 +16,9 @@ from seecite.agent.searching import Search, with_related
 from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence, Notice
 from seecite.agent.views import View, around, moments
 from seecite.agent.wording import declines
+from seecite.core.retrieval import RetrievedItem
 from seecite.core.source import WHOLE, Source, nested, union
 from seecite.core.terms import numbers, terms
-from seecite.index.search import Found
 from seecite.models.formats import Schema
 
 _VIEWS_A_ROUND = 6
@@ -31,7 +31,7 @@ class FreeReader:
         self._inquiry = inquiry
         self._enough = False
 
-    def read(self, hits: Sequence[Found]) -> Steps[None]:
+    def read(self, hits: Sequence[RetrievedItem]) -> Steps[None]:
         inquiry, profile = self._inquiry, self._inquiry.profile
         views = [View.of(found, profile) for found in with_related(hits)]
         seen: set[Source] = set()
@@ -48,7 +48,7 @@ class FreeReader:
                     review=partial(_fault, views),
                     query=inquiry.node.query,
                     record=inquiry.trace.evidence,
-                    extent=inquiry.scope.extent,
+                    extent=inquiry.tools.read.extent,
                     may_look=rounds_left > 0,
                 )
             except NoUsableReplyError as error:
@@ -89,18 +89,18 @@ class FreeReader:
         self._enough = reading.enough
 
     def _requested(self, views: Sequence[View], reading: Reading) -> Iterator[View]:
-        profile, scope, numbered = self._inquiry.profile, self._inquiry.scope, dict(enumerate(views, 1))
+        profile, read, numbered = self._inquiry.profile, self._inquiry.tools.read, dict(enumerate(views, 1))
         for zoom in reading.zoom:
             view, box = numbered.get(zoom.source), as_box(zoom.region)
             if view and box and view.shows_pixels:
                 yield replace(view, pixels=profile.zoom_pixels, box=nested(box, view.box or WHOLE))
         for request in reading.pages:
             view = numbered.get(request.source)
-            if view and 0 < request.page < 2**31 and (item := scope.page(view.source.path, request.page)):
-                yield View.of(Found.whole(item), replace(profile, passages=2 * profile.passages))
+            if view and 0 < request.page < 2**31 and (item := read.page(view.source.path, request.page)):
+                yield View.of(RetrievedItem.whole(item), replace(profile, passages=2 * profile.passages))
         for span in reading.spans:
-            if (view := numbered.get(span.source)) and (item := scope.stretch(view.source.path, span.start, span.end)):
-                closer = View.of(Found.whole(item), profile)
+            if (view := numbered.get(span.source)) and (item := read.clip(view.source.path, span.start, span.end)):
+                closer = View.of(RetrievedItem.whole(item), profile)
                 yield replace(closer, pixels=profile.zoom_pixels)
 
 

@@ -139,5 +139,5 @@ def _tidied(answer: str) -> str:
 
 def _context(inquiry: Inquiry, item: Item) -> str:
     """The item with what names its document, since a page seldom repeats whose report it is, or the year."""
-    cover = inquiry.scope.opening(item.source.path)
+    cover = inquiry.tools.read.first_item(item.source.path)
     return " ".join([PurePath(item.source.path).stem, item.title, cover.text[:400] if cover else "", item.text])

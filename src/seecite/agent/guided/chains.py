@@ -10,9 +10,9 @@ from seecite.agent.quoting import closest_sentence, occurrences
 from seecite.agent.searching import Search
 from seecite.agent.wording import names_in
 from seecite.core.items import short_title
+from seecite.core.retrieval import RetrievedItem
 from seecite.core.source import Source
 from seecite.core.terms import content_words, stems
-from seecite.index.search import Found
 
 _LEADERS = 3
 """The hits whose names are followed."""
@@ -25,7 +25,7 @@ _COVERED = 0.75
 class Chain:
     """Two passages that may answer the question together."""
 
-    members: tuple[Found, Found]
+    members: tuple[RetrievedItem, RetrievedItem]
     score: float
     both_asked: bool
     """Whether the question names them both."""
@@ -41,7 +41,7 @@ class Trail:
     def __init__(self, inquiry: Inquiry, question: str) -> None:
         self._inquiry = inquiry
         self._question = question
-        self._pool: dict[Source, Found] = {}
+        self._pool: dict[Source, RetrievedItem] = {}
         self._found_in: dict[Source, int] = {}
         self._names: dict[Source, set[Source]] = {}
         self._asked_about: set[Source] = set()
@@ -50,14 +50,14 @@ class Trail:
         self._rarity: dict[str, float] = {}
         self._chains: list[Chain] = []
 
-    def extend(self, hits: Sequence[Found]) -> None:
+    def extend(self, hits: Sequence[RetrievedItem]) -> None:
         """Take in the open node's hits. Only the first search's scores say how well a passage fits the question."""
         if not self._pool:
             self._pool = {found.item.source: found for found in hits}
-            self._asked_about = self._inquiry.scope.titled(self._question)
+            self._asked_about = self._inquiry.tools.search.titled(self._question)
             named = [source for found in hits[:_LEADERS] for source in self._named_by(found)]
             unseen = {*self._asked_about, *named} - self._pool.keys()
-            self._add([Found.whole(item) for item in self._inquiry.scope.at(unseen)])
+            self._add([RetrievedItem.whole(item) for item in self._inquiry.tools.read.items(unseen)])
         else:
             self._add(hits)
         for found in hits:
@@ -112,12 +112,12 @@ class Trail:
         self._following = leader.item.source, names[0]
         return Search(f"{names[0]} {self._left_open_by(leader)}", [self._found_in[leader.item.source]])
 
-    def _add(self, others: Sequence[Found]) -> None:
+    def _add(self, others: Sequence[RetrievedItem]) -> None:
         low = min((found.score for found in self._pool.values()), default=0) - (0 if self._found_in else 2)
         for found in others:
-            self._pool.setdefault(found.item.source, Found(found.item, found.passages, low))
+            self._pool.setdefault(found.item.source, RetrievedItem(found.item, found.passages, low))
 
-    def _scored(self, first: Found, second: Found) -> Chain | None:
+    def _scored(self, first: RetrievedItem, second: RetrievedItem) -> Chain | None:
         """The weights were fitted on training questions; docs/benchmarks.md says which."""
         one, other = first.item, second.item
         distinct = short_title(one.title) != short_title(other.title)
@@ -133,19 +133,19 @@ class Trail:
         score = 0.6 * first.score + 0.4 * second.score + 4 * linked + 5 * both_asked + 7 * coverage + 11 * gain
         return Chain((first, second), score, both_asked) if worthwhile else None
 
-    def _named_by(self, found: Found) -> set[Source]:
+    def _named_by(self, found: RetrievedItem) -> set[Source]:
         source = found.item.source
         if source not in self._names:
-            self._names[source] = self._inquiry.scope.titled(found.hit.text) - {source}
+            self._names[source] = self._inquiry.tools.search.titled(found.hit.text) - {source}
         return self._names[source]
 
-    def _coverage(self, *members: Found) -> float:
+    def _coverage(self, *members: RetrievedItem) -> float:
         """The share of the question's words in these passages. A word that few of the pool have counts for more."""
         rarity = self._rarity
         covered = sum(weight for word, weight in rarity.items() if any(word in found.stems for found in members))
         return covered / (sum(rarity.values()) or 1)
 
-    def _left_open_by(self, found: Found) -> str:
+    def _left_open_by(self, found: RetrievedItem) -> str:
         return " ".join(word for word in content_words(self._question) if not stems(word) <= found.stems)
 
 

@@ -13,8 +13,8 @@ from seecite.agent.reading import SingleReading
 from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
 from seecite.core.items import Item
 from seecite.core.passages import sentences
+from seecite.core.retrieval import RetrievedItem
 from seecite.core.terms import is_number, is_year, stems
-from seecite.index.search import Found
 
 _CLAIMS = 8
 _ALIKE = 0.7
@@ -30,7 +30,7 @@ class DigestReader(SingleReading):
         super().__init__(inquiry)
         self._topic = stems(inquiry.question) - _ASKING
 
-    def read(self, hits: Sequence[Found]) -> Steps[None]:
+    def read(self, hits: Sequence[RetrievedItem]) -> Steps[None]:
         yield from ()
         items = [found.item for found in hits[: self._inquiry.profile.sources]]
         statements = {entry: item for item in items for entry in self._statements(item)}

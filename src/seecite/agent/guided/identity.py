@@ -11,9 +11,9 @@ from seecite.agent.inquiry import Inquiry, Steps
 from seecite.agent.quoting import occurrences, quoted
 from seecite.agent.searching import Search
 from seecite.agent.trace import Evidence
+from seecite.core.retrieval import RetrievedItem
 from seecite.core.source import Source
 from seecite.core.terms import content_words
-from seecite.index.search import Found
 
 _NAMING = {"name", "named", "called", "kind", "type", "sort", "shown", "photo", "picture", "image", "exactly"}
 
@@ -24,11 +24,11 @@ class PhotoReader:
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry = inquiry
         self._reader = GuidedReader(inquiry, inquiry.question, inquiry.photo)
-        self._subject: Found | None = None
+        self._subject: RetrievedItem | None = None
         self._sighting: Evidence | None = None
         self.signals: tuple[float, float | None] | None = None
 
-    def read(self, hits: Sequence[Found]) -> Steps[None]:
+    def read(self, hits: Sequence[RetrievedItem]) -> Steps[None]:
         if self._subject:
             heading = self._subject.item.source.heading
             same = [found for found in hits if found.item.source.heading == heading]
@@ -56,11 +56,11 @@ class PhotoReader:
         explanation = "" if self._asks_for_name() else f"The photo looks like {title}."
         return Conclusion(read.guess, explanation, [*read.evidence, self._sighting], read.objection or doubt)
 
-    def _recognise(self, hits: Sequence[Found]) -> None:
+    def _recognise(self, hits: Sequence[RetrievedItem]) -> None:
         self._subject = best = hits[0]
         item = best.item
         rival = next((found for found in hits if _subject_of(found) != _subject_of(best)), None)
-        self.signals = best.likeness, best.score - rival.score if rival else None
+        self.signals = best.similarity, best.score - rival.score if rival else None
         chance = round(recognition(*self.signals), 4)
         spans = occurrences(item.title, item.text)
         self._sighting = (
@@ -85,6 +85,6 @@ def _ends_with(question: str, referent: str) -> bool:
     )
 
 
-def _subject_of(found: Found) -> tuple[str, str | None]:
+def _subject_of(found: RetrievedItem) -> tuple[str, str | None]:
     source: Source = found.item.source
     return source.path, source.heading

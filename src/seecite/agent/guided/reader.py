@@ -28,9 +28,9 @@ from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
 from seecite.agent.views import View, around
 from seecite.agent.wording import ANY_LINE, NUMBER, Comparison, answer_pattern, comparison_in, declines
 from seecite.core.items import short_title
+from seecite.core.retrieval import RetrievedItem
 from seecite.core.source import WHOLE, area
 from seecite.core.terms import is_ambiguous, numbers, terms
-from seecite.index.search import Found
 from seecite.models.formats import Phrase
 from seecite.readers.pixels import inked
 
@@ -54,7 +54,7 @@ class GuidedReader:
         self.candidates: dict[str, list[Candidate]] = {}
         """For the question, or for each half of a comparison."""
 
-    def read(self, hits: Sequence[Found]) -> Steps[None]:
+    def read(self, hits: Sequence[RetrievedItem]) -> Steps[None]:
         self._searches += 1
         if self._trail:
             self._trail.extend(hits)
@@ -72,7 +72,7 @@ class GuidedReader:
             self._note_lead(chain)
             return self._trail.search_for(chain)
         unsettled = self._searches == 1 and not self._chains_read and self._support() < SETTLED
-        return self._trail.search_by_name() if unsettled and self._inquiry.scope.spans_files else None
+        return self._trail.search_by_name() if unsettled and self._inquiry.tools.files.count > 1 else None
 
     def conclude(self) -> Steps[Conclusion]:
         """With the evidence already weighed there is only one sensible outcome, so the model is not asked."""
@@ -108,7 +108,7 @@ class GuidedReader:
             self._inquiry.record(step, known.item)
             node.summary = step.finding
 
-    def _read_singly(self, hits: Sequence[Found]) -> Steps[None]:
+    def _read_singly(self, hits: Sequence[RetrievedItem]) -> Steps[None]:
         first, *others = self._looks(hits)
         if self._comparison:
             for question in self._comparison.questions:
@@ -120,7 +120,7 @@ class GuidedReader:
         if _WORTH_A_ZOOM <= self._support() < THRESHOLD and (closer := self._zoom(first)):
             yield from self._take(closer, self._question)
 
-    def _looks(self, hits: Sequence[Found]) -> list[Look]:
+    def _looks(self, hits: Sequence[RetrievedItem]) -> list[Look]:
         """The best passage of each hit with its page, and the second best of the first two with a crop."""
         profile, looks = self._inquiry.profile, []
         for rank, found in enumerate(hits):

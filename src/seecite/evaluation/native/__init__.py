@@ -4,11 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from seecite.core.errors import MissingPathError, UsageError
+from seecite.core.paths import absolute
 from seecite.evaluation.dataset import Dataset
 from seecite.evaluation.native import documents, evqa, hotpotqa, infoseek, lvbench, slidevqa, squad, webqa
 from seecite.evaluation.native.corpus import Corpus
 from seecite.evaluation.native.download import Download
-from seecite.index.files import absolute
 
 _READERS: dict[str, Callable[[Download, Corpus], Dataset]] = {
     "hotpotqa": hotpotqa.read,

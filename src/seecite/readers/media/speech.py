@@ -82,11 +82,13 @@ def _cues(window: Window, tokens: list[int], first_time_token: int, tokenizer: A
 def _load(name: str, device: str | None) -> tuple[Any, Any]:
     from transformers import AutoModelForSpeechSeq2Seq, AutoProcessor
 
-    from seecite import packing, runtime
+    from seecite.runtime import networks, quantization
 
-    target = runtime.best_device(device)
-    with runtime.loading(name) as folder:
-        network = AutoModelForSpeechSeq2Seq.from_pretrained(folder, dtype=runtime.best_dtype(target), device_map=target)
+    target = networks.best_device(device)
+    with networks.loading(name) as folder:
+        network = AutoModelForSpeechSeq2Seq.from_pretrained(
+            folder, dtype=networks.best_dtype(target), device_map=target
+        )
         processor = AutoProcessor.from_pretrained(folder)
-    packing.pack_for_inference(network)
+    quantization.pack_for_inference(network)
     return processor, network

@@ -1,0 +1,1 @@
+"""Encoders, which turn text and pictures into vectors."""

@@ -1,0 +1,1 @@
+"""Indexing: finding the files that have changed, reading them and writing their rows."""

@@ -1,0 +1,79 @@
+"""Reading one file into entries. A run on one machine and a worker on a cluster both do it this way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from seecite.core.errors import UnreadableError, why_unreadable
+from seecite.core.paths import is_remote
+from seecite.index.embedding.encoders import Encoder
+from seecite.index.ingest.batching import EmbeddingBatcher, entry_for
+from seecite.index.storage.records import FileRecord
+from seecite.index.storage.rows import Content
+from seecite.readers.buckets import facts, on_disk
+from seecite.readers.isolation import ReaderProcess, reader_process
+from seecite.readers.kinds import format_of
+from seecite.readers.options import Options
+
+_BYTES_A_PAGE = 50_000
+
+
+@dataclass(frozen=True)
+class FileIndexer:
+    text_encoder: Encoder
+    picture_encoder: Encoder
+    options: Options
+    patience: float
+
+    def __call__(self, paths: Sequence[str]) -> list[Content]:
+        """The whole content of some files. Nothing is written, so it is safe to run twice."""
+        contents: list[Content] = []
+        ingest = self.ingest(contents.extend)
+        with reader_process() as readers:
+            for path in paths:
+                try:
+                    ingest.finish(*self.read(FileRecord.of(path), readers, ingest))
+                except (UnreadableError, OSError) as error:
+                    ingest.finish(unreadable(path, error), [])
+        ingest.commit()
+        return contents
+
+    def ingest(self, keep: Callable[[list[Content]], None]) -> EmbeddingBatcher:
+        return EmbeddingBatcher(keep, self.text_encoder, self.picture_encoder)
+
+    def read(
+        self,
+        record: FileRecord,
+        readers: ReaderProcess,
+        ingest: EmbeddingBatcher | None,
+        on_item: Callable[[int], None] = lambda count: None,
+    ) -> Content:
+        """With no `ingest`, only the words that the file holds as text are read, and nothing is encoded.
+
+        The record is made beforehand, so that an edit made while the file is being read shows as a change.
+        """
+        entries, options = [], replace(self.options, words_only=ingest is None)
+        for item, picture in readers.read(on_disk(record.path), options, self.patience):
+            entry = entry_for(replace(item, source=replace(item.source, path=record.path)))
+            entries.append(ingest.encode(entry, picture) if ingest else entry)
+            on_item(len(entries))
+        return replace(record, pending=None if ingest else "vectors"), entries
+
+    def pages(self, path: str, size: int, readers: ReaderProcess) -> float:
+        """A file's share of the work. An object's is guessed, to save fetching it twice."""
+        return size / _BYTES_A_PAGE if is_remote(path) else readers.count_pages(Path(path), self.options, self.patience)
+
+
+def checked_size(path: str) -> int:
+    """What is past a limit is refused here, before any reading."""
+    size, known = facts(path)[0] if is_remote(path) else Path(path).stat().st_size, format_of(Path(path))
+    assert known
+    if size > known.largest:
+        raise UnreadableError(f"it is over the limit of {known.largest // 10**6:,} MB for its kind; split it")
+    if not size and known.kind != "text":
+        raise UnreadableError("it is empty")
+    return size
+
+
+def unreadable(path: str, error: Exception) -> FileRecord:
+    return FileRecord(path, problem=why_unreadable(error))

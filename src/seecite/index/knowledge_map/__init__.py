@@ -1,0 +1,1 @@
+"""MM-R2's KnowledgeMap: a library's items, grouped by topic."""

@@ -1,0 +1,1 @@
+"""Ranking a library's items for a query."""

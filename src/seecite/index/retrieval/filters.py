@@ -1,0 +1,69 @@
+"""Which indexed files a user means: by path, folder or glob, by kind and by date."""
+
+import glob
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+
+from seecite.core.errors import MissingPathError, UsageError
+from seecite.core.paths import PathLike, absolute, full_name, is_under, prefix_of
+from seecite.index.storage.records import FileRecord
+from seecite.readers.kinds import KINDS, kind_of
+
+Within = PathLike | Sequence[PathLike]
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Dates are those on which the files were last saved, in local time. Both ends count."""
+
+    kinds: tuple[str, ...] = ()
+    since: date | None = None
+    until: date | None = None
+
+    @classmethod
+    def of(cls, kind: str | Sequence[str] | None, since: date | str | None, until: date | str | None) -> "Filters":
+        kinds = (kind,) if isinstance(kind, str) else tuple(kind or ())
+        if unknown := [name for name in kinds if name not in KINDS]:
+            raise UsageError(f"Unknown kind {unknown[0]!r}. Choose from {', '.join(KINDS)}.")
+        return cls(kinds, _day(since), _day(until))
+
+    def admit(self, record: FileRecord) -> bool:
+        day = date.fromtimestamp(record.saved)
+        of_kind = not self.kinds or kind_of(Path(record.path)) in self.kinds
+        return of_kind and (self.since or day) <= day <= (self.until or day)
+
+
+def _day(given: date | str | None) -> date | None:
+    try:
+        day = date.fromisoformat(given) if isinstance(given, str) else given
+    except ValueError:
+        raise UsageError(f"{given!r} is not a date. Write one like 2025-03-31.") from None
+    return day.date() if isinstance(day, datetime) else day
+
+
+def files_within(within: Within, indexed: Collection[str]) -> list[str]:
+    places = [within] if isinstance(within, str | os.PathLike) else list(within)
+    if not places or not all(map(os.fspath, places)):
+        raise UsageError("`within` is empty. Name a file, a folder or a glob, or leave it out.")
+    return sorted({path for place in places for path in _named(os.fspath(place), indexed)})
+
+
+def _named(place: str, indexed: Collection[str]) -> list[str]:
+    if place in indexed:
+        return [place]
+    # As a path first: brackets are legal in file names.
+    root = full_name(place)
+    inside = prefix_of(root)
+    paths = [root] if root in indexed else [path for path in indexed if path.startswith(inside)]
+    if not paths and not Path(root).exists():
+        pattern = str(Path(place).expanduser())
+        on_disk = [absolute(path) for path in glob.glob(pattern, recursive=True)]  # noqa: PTH207
+        paths = [path for path in indexed if any(is_under(path, match) for match in on_disk)]
+        # Failing that, as the end of a path: "report.pdf" or "*.pdf" from any working folder.
+        paths = paths or [path for path in indexed if Path(path).match(pattern)]
+    if not paths:
+        raise MissingPathError(f"Nothing in the library is at {place}. Check the path, or index it first.")
+    return paths

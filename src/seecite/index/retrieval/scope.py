@@ -1,0 +1,68 @@
+"""The part of the library that one search or question may see."""
+
+import logging
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from seecite.core.items import Item
+from seecite.core.paths import is_remote
+from seecite.core.source import Source
+from seecite.index.knowledge_map.units import KnowledgeMap, current_map
+from seecite.index.retrieval.search import Searcher
+from seecite.index.storage.catalogue import Catalogue
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Scope:
+    """Some of a library's files, less those that have changed or gone since they were indexed."""
+
+    searcher: Searcher
+    catalogue: Catalogue
+    """What the library held when the scope was made. Files that are added later stay outside it."""
+    paths: Collection[str] | None = None
+    hides: Callable[[Source], bool] = lambda source: False
+    allow_offline: bool = False
+    """Whether to trust the library about files whose whole folder is offline, as on an unmounted drive."""
+    _current: dict[str, bool] = field(default_factory=dict)
+    _loaded: dict[str, Item] = field(default_factory=dict)
+
+    def narrowed(self, paths: Iterable[str]) -> "Scope":
+        return replace(self, paths=set(filter(self.includes, paths)))
+
+    def of_topic(self, topic: int) -> "Scope":
+        inside = set(self.catalogue.sources_of(self.map[topic].members))
+        narrowed = self.narrowed({source.path for source in inside})
+        return replace(narrowed, hides=lambda source: source not in inside or self.hides(source))
+
+    def items(self, ids: Collection[str]) -> list[Item]:
+        self._loaded |= self.searcher.store.items([item_id for item_id in ids if item_id not in self._loaded])
+        return [item for item_id in ids if (item := self._loaded.get(item_id)) and self.admits(item.source)]
+
+    @cached_property
+    def map(self) -> KnowledgeMap:
+        return current_map(self.searcher.store)
+
+    @property
+    def stale(self) -> list[str]:
+        """The files that were left out because they have changed or gone."""
+        return [path for path, current in self._current.items() if not current]
+
+    def includes(self, path: str) -> bool:
+        return self.paths is None or path in self.paths
+
+    def admits(self, source: Source) -> bool:
+        return self.includes(source.path) and self.is_current(source.path) and not self.hides(source)
+
+    def is_current(self, path: str) -> bool:
+        if path not in self.catalogue.files:
+            return False
+        if path not in self._current:
+            offline = self.allow_offline and not is_remote(path) and not Path(path).parent.exists()
+            self._current[path] = offline or self.catalogue.files[path].is_current()
+            if not self._current[path] and len(self.stale) == 1:
+                log.warning("Leaving out files that have changed or gone, such as %s. Index again.", path)
+        return self._current[path]

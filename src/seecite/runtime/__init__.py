@@ -1,0 +1,1 @@
+"""Running on this machine or a cluster: devices, model files, quantisation, cores and processes."""

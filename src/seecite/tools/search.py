@@ -1,0 +1,42 @@
+"""The tool that finds items by words, by a photo or by their titles."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from PIL.Image import Image
+
+from seecite.core.items import Floats
+from seecite.core.retrieval import Query, RetrievedItem
+from seecite.core.source import Source
+from seecite.index.retrieval.scope import Scope
+
+
+class Search:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    def __call__(self, query: Query, k: int) -> list[RetrievedItem]:
+        """The `k` best items."""
+        scope = self._scope
+        return list(islice(self._distinct(scope.searcher.ranked(query, scope.catalogue, scope.paths, k)), k))
+
+    def titled(self, text: str) -> set[Source]:
+        """The items whose titles the text mentions."""
+        scope = self._scope
+        sources = (scope.catalogue.sources[item_id] for item_id in scope.catalogue.titled(text))
+        return {source for source in sources if scope.includes(source.path) and not scope.hides(source)}
+
+    def similarities(self, description: str, pictures: Sequence[Image]) -> Floats:
+        """How well each picture fits a description, as a cosine."""
+        encoder = self._scope.searcher.picture_encoder
+        return encoder.documents(pictures) @ encoder.query(description)
+
+    def _distinct(self, ranked: Iterable[RetrievedItem]) -> Iterator[RetrievedItem]:
+        """Identical copies of a file make one hit."""
+        scope, seen = self._scope, set()
+        for found in filter(lambda found: scope.admits(found.item.source), ranked):
+            source = found.item.source
+            if (place := replace(source, path=scope.catalogue.files[source.path].digest)) not in seen:
+                seen.add(place)
+                yield replace(found, related=[other for other in found.related if scope.admits(other.item.source)])

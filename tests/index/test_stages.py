@@ -1,0 +1,120 @@
+"""A large run commits words, then their vectors, then OCR and pictures."""
+
+import logging
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from seecite import Library
+from seecite.index.ingest import sync
+from seecite.index.storage import maintenance
+from tests.conftest import EXAMPLES
+from tests.doubles import HashingEncoder, ScriptedModel, names
+from tests.files import write_pdf
+from tests.index.test_library_life import KilledError, assert_as_if_fresh, on_disk
+
+
+@pytest.fixture
+def mixed(folder, monkeypatch):
+    monkeypatch.setattr(sync, "_STAGED_FROM", 0)
+    write_pdf(folder / "a.pdf", "The walrus has long tusks and eats clams off the sea floor.", "The otter floats.")
+    (folder / "b.md").write_text("The narwhal. ![](c.png)")
+    Image.new("RGB", (60, 60), "red").save(folder / "c.png")
+    (folder / "scan.pdf").write_bytes((EXAMPLES / "corpus" / "scanned-lease.pdf").read_bytes())
+    return folder
+
+
+def after(stage, action):
+    return lambda progress: action() if (progress.stage, progress.path) == (stage, "") else None
+
+
+def kill():
+    raise KilledError
+
+
+def test_keywords_are_found_before_anything_is_encoded_and_the_search_says_what_is_to_come(library, mixed, caplog):
+    def look():
+        assert HashingEncoder.encoded == []
+        with caplog.at_level(logging.WARNING):
+            seen.append(str(Library(library.location).search("walrus")[0].source))
+        seen.append(
+            Library(library.location)
+            .ask("Who?", model=ScriptedModel(read={"evidence": []}, plan={"action": "answer"}))
+            .text
+        )
+
+    seen = []
+    logging.getLogger("seecite").propagate = True
+    assert names(library.add(mixed, on_progress=after("words", look)).added) == ["a.pdf", "b.md", "c.png", "scan.pdf"]
+    assert seen[0] == "a.pdf, page 1"
+    to_come = "Still to come: all but the keywords of 3 files; the scans, speech and pictures of 1 file."
+    assert to_come in caplog.text
+    assert to_come in seen[1]
+    assert library.tools().files.to_come == ""
+    assert "lease" in library.search("lease")[0].text.lower()
+
+
+@pytest.mark.parametrize(("stage", "unfinished"), [("words", 4), ("vectors", 3)])
+def test_a_run_stopped_between_stages_goes_on_and_encodes_each_passage_once(library, mixed, stage, unfinished):
+    with pytest.raises(KilledError):
+        library.add(mixed, on_progress=after(stage, kill))
+    assert len(library.status().unfinished) == unfinished
+    assert len(library.add(mixed).added) == unfinished
+    texts = [each for each in HashingEncoder.encoded if isinstance(each, str)]
+    assert len(texts) == len(set(texts))
+    assert library.status().unfinished == []
+    sync._STAGED_FROM = 10**6
+    assert_as_if_fresh(library, mixed)
+
+
+def test_a_file_edited_or_damaged_between_stages_ends_as_it_then_is(library, mixed):
+    def meddle():
+        write_pdf(mixed / "a.pdf", "The puffin")
+        (mixed / "scan.pdf").write_text("no longer a PDF")
+
+    assert names(library.add(mixed, on_progress=after("vectors", meddle)).failed) == ["scan.pdf"]
+    assert library.search("puffin")[0].text.startswith("The puffin")
+    assert b"walrus" not in on_disk(library)
+
+
+@pytest.fixture
+def large(library, folder, monkeypatch):
+    """With the limits lowered until a few hundred notes count as a large library."""
+    for name, value in {"LARGE": 500, "WORTH_AN_INDEX": 256, "BACKLOG": 20, "_PARTITION": 64}.items():
+        monkeypatch.setattr(maintenance, name, value)
+    for number in range(300):
+        (folder / f"{number}.txt").write_text(f"note {number} on topic{number % 7} qzxjkvw{number}x")
+    library.add(folder)
+    return library
+
+
+def indexes(library):
+    table = library.scope().searcher.store._table
+    return {index.columns[0]: table.index_stats(index.name).num_unindexed_rows for index in table.list_indices()}
+
+
+def test_a_large_library_gets_indexes_and_takes_in_new_files_without_rewriting_them(large, folder):
+    assert indexes(large) == dict.fromkeys(["text", "id", "item_id", "path", "kind", "text_vector"], 0)
+    assert names([large.search("note 77 on topic0", within=folder / "77.txt")[0].source]) == ["77.txt"]
+    (folder / "new.txt").write_text("walrus")
+    large.add(folder / "new.txt")
+    assert indexes(large)["text"] == 3
+    assert large.search("walrus")[0].text == "walrus"
+    for number in range(10):
+        (folder / f"more{number}.txt").write_text("otter")
+    large.add(folder)
+    assert set(indexes(large).values()) == {0}
+    assert len(large.scope().map.unit_of) == 311
+
+
+def test_removed_text_leaves_the_disk_of_a_large_library_too(large, folder):
+    def holding_text():
+        # Both are compressed, so their bytes cannot be searched.
+        return {*Path(large.location).rglob("data/*.lance"), *Path(large.location).rglob("*tokens.lance")}
+
+    assert len(before := holding_text()) >= 2
+    (folder / "123.txt").write_text("plain")
+    large.add(folder)
+    assert before.isdisjoint(holding_text())
+    assert "qzxjkvw123x" not in large.search("qzxjkvw123x")[0].text
