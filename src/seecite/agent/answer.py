@@ -25,7 +25,7 @@ class Usage:
     seconds: float
 
     @classmethod
-    def of(cls, steps: Sequence[Step], seconds: float) -> "Usage":
+    def of(cls, steps: Sequence[Step], seconds: float) -> Usage:
         return cls(
             model_calls=len(steps),
             prompt_tokens=sum(step.reply.prompt_tokens for step in steps),

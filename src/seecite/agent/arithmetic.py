@@ -54,7 +54,7 @@ def calculate(expression: str, recorded: Collection[Decimal]) -> Decimal:
         spelled(result)  # Refuses a result too large to write out.
     except CalculationError:
         raise
-    except (SyntaxError, ArithmeticError, TypeError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ArithmeticError, TypeError, ValueError, RecursionError, MemoryError:
         raise CalculationError(f"{expression} cannot be worked out") from None
     return result
 

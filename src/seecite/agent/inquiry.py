@@ -163,7 +163,7 @@ class Inquiry:
         self.on_event(step)
 
 
-def _parse(reply: Reply, reply_format: Format[Value]) -> Value:
+def _parse[Value](reply: Reply, reply_format: Format[Value]) -> Value:
     # Half an object can be mended into valid JSON, but "12" may be the start of "120".
     if reply.cut_off and reply_format.json_schema:
         raise MalformedReplyError("it was cut off; be briefer")

@@ -153,7 +153,7 @@ class Trace:
         Path(path).write_bytes(TypeAdapter(Trace).dump_json(self, indent=2))
 
     @classmethod
-    def load(cls, path: PathLike) -> "Trace":
+    def load(cls, path: PathLike) -> Trace:
         try:
             return TypeAdapter(Trace).validate_json(Path(path).read_bytes())
         except ValidationError as error:

@@ -33,7 +33,7 @@ class View:
     caption: str = ""
 
     @classmethod
-    def of(cls, found: RetrievedItem, profile: Profile) -> "View":
+    def of(cls, found: RetrievedItem, profile: Profile) -> View:
         """A fresh hit: its best passages with its picture or frames."""
         times = moments(found.item.source, profile.frames) if found.item.visual else ()
         return cls(found.item, found.passages[: profile.passages], profile.hit_pixels, times=times)
@@ -51,7 +51,7 @@ class View:
         start, end = max(source.start, min(self.times) - 1), min(source.end, max(self.times) + 1)
         return replace(source, start=round(start, 1), end=round(end, 1))
 
-    def at(self, times: Sequence[float]) -> "View":
+    def at(self, times: Sequence[float]) -> View:
         """The view with only these keyframes. A time between two frames is as good as one on a frame."""
         start, end = self.item.source.start, self.item.source.end
         if not (times and self.times) or start is None or end is None:

@@ -108,7 +108,7 @@ def search(
         messages.print("Nothing was found.")
 
 
-def _index_first(library: "Library", paths: list[str], passwords: list[str], exclude: list[str] | None) -> bool:
+def _index_first(library: Library, paths: list[str], passwords: list[str], exclude: list[str] | None) -> bool:
     """Whether any file failed."""
     from seecite.cli.display import show_report
 
@@ -122,7 +122,7 @@ def _index_first(library: "Library", paths: list[str], passwords: list[str], exc
     return bool(report.failed)
 
 
-def _ask_here(library: "Library", request: dict[str, Any]) -> tuple["Answer", Callable[[], str]]:
+def _ask_here(library: Library, request: dict[str, Any]) -> tuple[Answer, Callable[[], str]]:
     """The answer, and a way to get its report."""
     from seecite.cli.display import show_progress
     from seecite.report.narration import narrated
@@ -133,7 +133,7 @@ def _ask_here(library: "Library", request: dict[str, Any]) -> tuple["Answer", Ca
     return answer, lambda: report_html(library, answer)
 
 
-def _ask_server(address: str, request: dict[str, Any]) -> tuple["Answer", Callable[[], str]]:
+def _ask_server(address: str, request: dict[str, Any]) -> tuple[Answer, Callable[[], str]]:
     from seecite.cli.display import show_progress
     from seecite.cli.served import ServedLibrary
 
@@ -143,7 +143,7 @@ def _ask_server(address: str, request: dict[str, Any]) -> tuple["Answer", Callab
     return answer, lambda: served.report(name)
 
 
-def _ask_each(library: "Library", request: dict[str, Any], csv: Path | None, json: bool) -> None:
+def _ask_each(library: Library, request: dict[str, Any], csv: Path | None, json: bool) -> None:
     from seecite.cli.answer_table import show_table, write_csv
 
     answers: dict[str, Answer] = {}

@@ -44,7 +44,7 @@ def show_hits(hits: Sequence[Hit]) -> None:
         _indented(hit.text, 240)
 
 
-def show_report(report: "Report", console: Console) -> None:
+def show_report(report: Report, console: Console) -> None:
     counts = [f"{len(paths)} {what}" for what, paths in vars(report).items() if paths]
     console.print(f"Files: {', '.join(counts)}." if counts else "There are no files there.")
     _show_failures("Could not read", report.failed, "red", console)
@@ -53,7 +53,7 @@ def show_report(report: "Report", console: Console) -> None:
         console.print(f"…and {len(report.skipped) - _LISTED} more; `seecite status` lists them all.", style="dim")
 
 
-def show_status(status: "Status") -> None:
+def show_status(status: Status) -> None:
     results.print(plain(f"{status.location} (format {status.format_version})", "bold"))
     kinds = ", ".join(f"{count} {kind}" for kind, count in status.kinds.items())
     results.print(f"Files: {status.files}{f' ({kinds})' if kinds else ''}, {decimal(status.file_bytes)}.")
@@ -71,7 +71,7 @@ def show_status(status: "Status") -> None:
     _show_failures("Skipped", status.skipped, "dim", results)
 
 
-def show_topics(topics: Sequence["Topic"]) -> None:
+def show_topics(topics: Sequence[Topic]) -> None:
     for topic in topics:
         size = f"  {topic.items} items in {topic.files} file{'s' * (topic.files > 1)}"
         results.print(Text.assemble(f"{topic.id:>3}. ", plain(topic.title or "(no title yet)", "bold"), (size, "dim")))

@@ -87,7 +87,7 @@ def transcript(
 
 
 @contextmanager
-def indexing() -> Iterator[Callable[["Progress"], None]]:
+def indexing() -> Iterator[Callable[[Progress], None]]:
     try:
         with progress_bar() as update:
             yield lambda at: update(f"{_DOING[at.stage]} {Path(at.path).name}", at.done, at.total)

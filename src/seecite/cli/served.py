@@ -68,7 +68,7 @@ class ServedLibrary:
         except HTTPError as error:
             try:
                 message = json.load(error)["error"]["message"]
-            except (ValueError, KeyError, TypeError):
+            except ValueError, KeyError, TypeError:
                 message = f"{self._address} answered {error.code} {error.reason}. Check that it is `seecite serve`."
             raise (UsageError if error.code in (400, 422) else SeeciteError)(message) from None
         except OSError:

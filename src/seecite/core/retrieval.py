@@ -30,7 +30,7 @@ class RetrievedItem:
     item: Item
     passages: Sequence[Span]
     score: float = 0.0
-    related: Sequence["RetrievedItem"] = ()
+    related: Sequence[RetrievedItem] = ()
     """The pictures in a text, or the text that a picture belongs to."""
     similarity: float = 0.0
     """If it was found through the first of those pictures, that picture's cosine with the photo."""
@@ -40,7 +40,7 @@ class RetrievedItem:
         return bool(self.similarity and self.related)
 
     @classmethod
-    def whole(cls, item: Item) -> "RetrievedItem":
+    def whole(cls, item: Item) -> RetrievedItem:
         return cls(item, passages(item.text))
 
     @property

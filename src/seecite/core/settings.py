@@ -56,7 +56,7 @@ class Settings(BaseSettings):
         return init_settings, env_settings, TomlConfigSettingsSource(settings_cls, settings_file())
 
     @classmethod
-    def load(cls, **given: Any) -> "Settings":
+    def load(cls, **given: Any) -> Settings:
         """Read the settings. An argument that is None counts as not given."""
         values: dict[str, Any] = {
             name: str(value) if isinstance(value, Path) else value for name, value in given.items()

@@ -29,7 +29,7 @@ class Source:
     part: int | None = None
     """Which passage or picture of a document, where it has neither lines nor pages to tell them apart."""
 
-    def at(self, box: Box | None) -> "Source":
+    def at(self, box: Box | None) -> Source:
         return replace(self, box=box)
 
     @property

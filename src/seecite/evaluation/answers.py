@@ -26,7 +26,7 @@ class Overlap:
     recall: float
 
     @classmethod
-    def of(cls, given: Iterable[Hashable], wanted: Iterable[Hashable]) -> "Overlap":
+    def of(cls, given: Iterable[Hashable], wanted: Iterable[Hashable]) -> Overlap:
         """Of two multisets."""
         ours, theirs = Counter(given), Counter(wanted)
         shared = (ours & theirs).total()
@@ -124,7 +124,7 @@ def _string_score(answer: str, reference: str) -> float:
 def _elements(text: str) -> list[str]:
     try:
         parsed = ast.literal_eval(text.strip()) if text.lstrip().startswith("[") else None
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+    except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
         parsed = None
     if isinstance(parsed, list):
         return [str(element) for element in parsed]

@@ -70,7 +70,7 @@ class Dataset:
     """Files whose paths give the same identity are one source, as a page and its picture are."""
 
     @classmethod
-    def load(cls, folder: PathLike, split: str = "questions") -> "Dataset":
+    def load(cls, folder: PathLike, split: str = "questions") -> Dataset:
         root = absolute(folder)
         file = root / f"{split}.jsonl"
         if not (file.is_file() and (root / "corpus").is_dir()):
@@ -86,7 +86,7 @@ class Dataset:
             raise UsageError(f"{file} holds no questions. Write one JSON object a line.")
         return cls(root, list(questions.values()))
 
-    def sample(self, size: int, seed: int) -> "Dataset":
+    def sample(self, size: int, seed: int) -> Dataset:
         """A seeded sample. With one seed, a smaller sample is part of every larger one."""
         shuffled = random.Random(seed).sample(self.questions, len(self.questions))
         return replace(self, questions=shuffled[:size])

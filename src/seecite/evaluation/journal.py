@@ -4,7 +4,7 @@ import hashlib
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
@@ -12,7 +12,7 @@ from pydantic_core import to_json
 Value = TypeVar("Value")
 
 
-class Journal(Generic[Value]):
+class Journal[Value]:
     """JSON Lines, appended to as values come."""
 
     def __init__(self, path: Path, kind: type[Value]) -> None:

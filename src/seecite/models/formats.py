@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import json_repair
 from pydantic import BaseModel, ValidationError
@@ -36,7 +36,7 @@ class Format(Protocol[Value_co]):
 
 
 @dataclass(frozen=True)
-class Schema(Generic[Fields]):
+class Schema[Fields: BaseModel]:
     """A JSON object."""
 
     fields: type[Fields]

@@ -24,7 +24,7 @@ class Layout:
     height: int
 
     @classmethod
-    def of(cls, trace: Trace) -> "Layout":
+    def of(cls, trace: Trace) -> Layout:
         """Each node in the row below its lowest parent, with the answer at the foot."""
         depth: dict[int, int] = {}
         rows = defaultdict(list)

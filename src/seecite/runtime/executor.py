@@ -5,15 +5,12 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from seecite.core.errors import SeeciteError, UsageError, first_line
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
-
-def spread(work: Callable[[Job], Result], jobs: Iterable[Job], address: str | None) -> Iterator[Result]:
+def spread[Job, Result](work: Callable[[Job], Result], jobs: Iterable[Job], address: str | None) -> Iterator[Result]:
     """Each job's result, in order. Ray runs a job again if its worker dies, so `work` must write nothing itself."""
     if address is None:
         yield from map(work, jobs)

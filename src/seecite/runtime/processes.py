@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 
-def start_module(name: str, *arguments: str | Path, **options: Any) -> "subprocess.Popen[bytes]":
+def start_module(name: str, *arguments: str | Path, **options: Any) -> subprocess.Popen[bytes]:
     """Not multiprocessing, which would run the caller's script again."""
     # -P keeps the working folder, which may hold anyone's files, off the import path.
     search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(os.path.isabs, sys.path[1:])])

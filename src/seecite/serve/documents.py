@@ -29,7 +29,7 @@ class Document:
     pending: str | None
 
     @classmethod
-    def of(cls, record: FileRecord) -> "Document":
+    def of(cls, record: FileRecord) -> Document:
         path = Path(record.path)
         state = record.size, record.items, record.problem, record.pending
         return cls(file_id(record.path), record.path, path.name, kind_of(path), *state)

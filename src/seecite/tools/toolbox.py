@@ -16,6 +16,6 @@ class Toolbox:
         self._scope = scope
         self.files, self.search, self.read, self.topics = Files(scope), Search(scope), Read(scope), Topics(scope)
 
-    def within(self, paths: Iterable[str]) -> "Toolbox":
+    def within(self, paths: Iterable[str]) -> Toolbox:
         """The same tools, kept to those of these files that are in scope."""
         return Toolbox(self._scope.narrowed(paths))

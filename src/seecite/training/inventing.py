@@ -45,7 +45,7 @@ class Seed:
     """The picture that stands in for the asker's photo."""
 
     @classmethod
-    def drawn(cls, name: str, scope: Scope) -> "Seed | None":
+    def drawn(cls, name: str, scope: Scope) -> Seed | None:
         """The same name and library give the same seed. A kind that the library cannot supply becomes single-hop."""
         chance = random.Random(name)
         (kind,) = chance.choices(KINDS, _SHARES)

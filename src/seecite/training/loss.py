@@ -18,7 +18,7 @@ class Credit:
     rollouts: torch.Tensor
 
     @classmethod
-    def of(cls, group: Sequence[Rollout], method: Method) -> "Credit":
+    def of(cls, group: Sequence[Rollout], method: Method) -> Credit:
         owners = [(at, action.node) for at, rollout in enumerate(group) for action in rollout.actions]
         numbers = {owner: number for number, owner in enumerate(dict.fromkeys(owners))}
         return cls(

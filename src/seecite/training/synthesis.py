@@ -102,7 +102,7 @@ class _Lesson:
             if isinstance(job, Task):
                 return job.key, self._worked(job, pictures), pictures
             return job, self._written_and_worked(job, pictures), pictures
-        except (NoUsableReplyError, ContextOverflowError):
+        except NoUsableReplyError, ContextOverflowError:
             return job if isinstance(job, str) else job.key, None, {}
 
     @cached_property

@@ -4,7 +4,7 @@ import random
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from seecite.agent.inquiry import Inquiry
 from seecite.agent.loop import Agent
@@ -39,7 +39,7 @@ class Task(Question):
         """The evidence that a source holds, if any."""
         return next((place for place in self.evidence if place.file == source.path and place.shows_in(source)), None)
 
-    def without_evidence(self) -> "Task":
+    def without_evidence(self) -> Task:
         return self.model_copy(update={"id": f"{self.id}-withheld", "withheld": True})
 
     def inquiry(self, agent: Agent, library: Library) -> Inquiry:
@@ -53,7 +53,7 @@ class Task(Question):
 Row = TypeVar("Row", bound=Task)
 
 
-class Rows(Generic[Row]):
+class Rows[Row: Task]:
     """The lines of some JSON Lines files. All are checked at once, but only their positions stay in memory."""
 
     def __init__(self, files: Sequence[Path], kind: type[Row], check: Callable[[Row, Path], None]) -> None:

@@ -36,7 +36,7 @@ class Turn(BaseModel):
     """Whether the reply is a bare line, and not JSON or tagged text."""
 
     @classmethod
-    def of(cls, request: Request, reply: str, folder: str, pictures: dict[str, bytes]) -> "Turn":
+    def of(cls, request: Request, reply: str, folder: str, pictures: dict[str, bytes]) -> Turn:
         """Adds its pictures to `pictures`. Mended replies are kept as if the first had been right."""
 
         def stored(part: str | Picture) -> str | PictureFile:

@@ -22,7 +22,7 @@ class Picture:
     read: Callable[[], bytes]
 
     @classmethod
-    def at(cls, path: Path) -> "Picture":
+    def at(cls, path: Path) -> Picture:
         return cls(path.name, path.read_bytes)
 
 

@@ -75,7 +75,7 @@ def _members(file: Path) -> Iterator[tuple[str, Any]]:
             while start := _MEMBER_START.match(text, at):
                 try:
                     key, (row, at) = json.loads(start[1]), decoder.raw_decode(text, start.end())
-                except (ValueError, RecursionError):
+                except ValueError, RecursionError:
                     break  # Most likely it goes on in the next chunk.
                 yield key, row
     if "".join(text[at:].split()) not in ("}", "{}"):

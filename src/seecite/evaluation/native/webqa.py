@@ -76,7 +76,7 @@ class _Pictures:
                 found, encoded = file.readline().decode("utf-8-sig").split("\t")
             if int(found) == image_id:
                 return base64.b64decode(encoded)
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             pass
         raise UsageError(f"{table}: picture {image_id} is not where imgs.lineidx says. Download both again.")
 

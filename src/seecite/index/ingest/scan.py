@@ -43,7 +43,7 @@ class FolderScan:
     """Folders that could not be looked into, which says nothing of their files."""
 
     @classmethod
-    def of(cls, roots: Sequence[str], exclusions: Roots, library: str) -> "FolderScan":
+    def of(cls, roots: Sequence[str], exclusions: Roots, library: str) -> FolderScan:
         survey = cls()
         for bucket in filter(is_remote, roots):
             survey._list(bucket, exclusions, library)

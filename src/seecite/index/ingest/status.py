@@ -38,7 +38,7 @@ class Status:
     """Indexed folders that are missing altogether. Their files are kept."""
 
     @classmethod
-    def of(cls, store: Store) -> "Status":
+    def of(cls, store: Store) -> Status:
         records, roots = store.files(), recorded_roots(store.location)
         survey = FolderScan.of(list(roots), roots, store.location)
         indexed = [record for record in records.values() if record.digest]

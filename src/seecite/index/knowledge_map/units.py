@@ -108,11 +108,11 @@ class KnowledgeMap:
         shelf.write(FILE, sink.getvalue().to_pybytes())
 
     @classmethod
-    def load(cls, shelf: BlobStore) -> "KnowledgeMap":
+    def load(cls, shelf: BlobStore) -> KnowledgeMap:
         """The map is made from the table alone, so a missing or damaged one counts as empty."""
         try:
             table = pa.ipc.open_file(shelf.read(FILE) or b"").read_all()
-        except (pa.ArrowInvalid, OSError):
+        except pa.ArrowInvalid, OSError:
             return cls()
         listed = table.select(["id", "members", "digests", "exemplars"]).to_pydict().values()
         arrays = (

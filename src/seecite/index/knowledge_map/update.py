@@ -32,7 +32,7 @@ class _Point:
     words: NDArray[np.uint32]
 
     @classmethod
-    def of(cls, entry: Entry) -> "_Point":
+    def of(cls, entry: Entry) -> _Point:
         text = unit_length(np.mean(entry.text_vectors, axis=0)) if entry.text_vectors else None
         by_picture = entry.picture_vector is not None and (text is None or entry.item.is_mostly_picture)
         return cls(text, entry.picture_vector, by_picture, hashed_words(entry.item.text))

@@ -24,7 +24,7 @@ class Filters:
     until: date | None = None
 
     @classmethod
-    def of(cls, kind: str | Sequence[str] | None, since: date | str | None, until: date | str | None) -> "Filters":
+    def of(cls, kind: str | Sequence[str] | None, since: date | str | None, until: date | str | None) -> Filters:
         kinds = (kind,) if isinstance(kind, str) else tuple(kind or ())
         if unknown := [name for name in kinds if name not in KINDS]:
             raise UsageError(f"Unknown kind {unknown[0]!r}. Choose from {', '.join(KINDS)}.")

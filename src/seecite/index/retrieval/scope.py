@@ -30,10 +30,10 @@ class Scope:
     _current: dict[str, bool] = field(default_factory=dict)
     _loaded: dict[str, Item] = field(default_factory=dict)
 
-    def narrowed(self, paths: Iterable[str]) -> "Scope":
+    def narrowed(self, paths: Iterable[str]) -> Scope:
         return replace(self, paths=set(filter(self.includes, paths)))
 
-    def of_topic(self, topic: int) -> "Scope":
+    def of_topic(self, topic: int) -> Scope:
         inside = set(self.catalogue.sources_of(self.map[topic].members))
         narrowed = self.narrowed({source.path for source in inside})
         return replace(narrowed, hides=lambda source: source not in inside or self.hides(source))

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from seecite.index.retrieval.phrasing import keywords, without_instructions
 from seecite.index.storage.catalogue import Catalogue, Selection
 from seecite.index.storage.matches import Match
 from seecite.index.storage.store import Store
-
-Key = TypeVar("Key", bound=Hashable)
 
 _DEPTH = 300
 """Rows that each channel contributes. Deeper ones would hardly move a z-score."""
@@ -131,7 +128,7 @@ class Searcher:
             yield "captions", Channel(discounted(nearest("caption_vector", "photo"), pictures), 10)
 
 
-def fuse(rankings: Sequence[tuple[Mapping[Key, float], Channel]]) -> dict[Key, float]:
+def fuse[Key: Hashable](rankings: Sequence[tuple[Mapping[Key, float], Channel]]) -> dict[Key, float]:
     """The weighted sum of each candidate's z-scores."""
     keys = list({key: None for scores, _ in rankings for key in scores})
     total = np.zeros(len(keys))

@@ -44,7 +44,7 @@ class _Lease:
         self._tag: str | None = None
         self._turn, self._ended = threading.Lock(), threading.Event()
 
-    def __enter__(self) -> "_Lease":
+    def __enter__(self) -> _Lease:
         with self._reaching(), suppress(FileNotFoundError):
             held = self._store.get(_LOCK)
             self._tag = held.meta["e_tag"]
@@ -77,7 +77,7 @@ class _Lease:
     def _reaching(self) -> Iterator[None]:
         try:
             yield
-        except (AlreadyExistsError, PreconditionError):
+        except AlreadyExistsError, PreconditionError:
             raise _busy(self._location) from None
         except (BaseError, FileNotFoundError) as error:
             raise LibraryError(f"Cannot write to {self._location} ({first_line(error)}). Check the bucket.") from error

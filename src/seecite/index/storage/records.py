@@ -37,7 +37,7 @@ class FileRecord:
     """The first stage that it has yet to go through."""
 
     @classmethod
-    def of(cls, path: str) -> "FileRecord":
+    def of(cls, path: str) -> FileRecord:
         digest = hashlib.sha256()
         if is_remote(path):
             size, saved, tag = buckets.facts(path)
@@ -48,7 +48,7 @@ class FileRecord:
                 hashlib.file_digest(file, lambda: digest)
         return cls(path, *stamp, digest.hexdigest(), saved)
 
-    def now(self) -> "FileRecord":
+    def now(self) -> FileRecord:
         """The file as it is. It is read only if it has been touched."""
         is_untouched = not is_remote(self.path) and _stamp(Path(self.path)) == (self.size, self.modified)
         return self if is_untouched else self.of(self.path)

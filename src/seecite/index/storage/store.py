@@ -67,7 +67,7 @@ class Store:
         self._latest: _Version | None = None
 
     @classmethod
-    def open(cls, location: str) -> "Store | None":
+    def open(cls, location: str) -> Store | None:
         """The store at a location, or None if there is none. Nothing is created."""
         if "://" not in location and not Path(location, f"{_TABLE}.lance").exists():
             return None
@@ -82,7 +82,7 @@ class Store:
             ) from error
 
     @classmethod
-    def create(cls, location: str, text: Encoder, picture: Encoder) -> "Store":
+    def create(cls, location: str, text: Encoder, picture: Encoder) -> Store:
         manifest = Manifest(FORMAT_VERSION, text.name, picture.name)
         schema = rows.schema(text.width, picture.width).with_metadata({"seecite": json.dumps(asdict(manifest))})
         with _writing(location):
