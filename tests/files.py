@@ -17,7 +17,7 @@ FILLER = "This line is here so that the page has a text layer of its own."
 
 
 def items_in(path, passwords=()):
-    return [item for item, _ in format_of(path).reader.read(path, Options(passwords))]
+    return [read[0] for read in format_of(path).reader.read(path, Options(passwords)) if isinstance(read, tuple)]
 
 
 def write_pdf_of_glyphs(path, drawn):

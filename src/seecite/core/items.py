@@ -3,23 +3,17 @@
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seecite.core.blocks import Block
 from seecite.core.source import Source
+from seecite.core.source import Span as Span
 from seecite.core.terms import content_words
 
 Floats = NDArray[np.float32]
 _FEW_WORDS = 8
-
-
-class Span(NamedTuple):
-    """A range of characters in an item's text."""
-
-    start: int
-    end: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +30,10 @@ class Item:
     """In a recording, when each word of `text.split()` starts and ends."""
     embeds: tuple[str, ...] = ()
     """The pictures that stand in its text: paths as the file gives them, or "#3" for its own file's part 3."""
+    blocks: tuple[Block, ...] = field(default=(), repr=False)
+    """What its text was rendered from."""
+    label: str | None = None
+    """The page number that is printed on it, such as "iv"."""
 
     @property
     def title(self) -> str:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import NamedTuple
 
 from seecite.core.errors import UsageError
 
@@ -13,6 +14,13 @@ Box = tuple[float, float, float, float]
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
 _THINNEST = 0.0005
 _PAGE_WORDS = {".pptx": "slide", ".xlsx": "sheet", ".xlsm": "sheet"}
+
+
+class Span(NamedTuple):
+    """A range of characters in an item's text."""
+
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,8 @@ class Source:
     heading: str | None = None
     part: int | None = None
     """Which passage or picture of a document, where it has neither lines nor pages to tell them apart."""
+    member: str | None = None
+    """Which message, attachment or file inside the file, such as "March/invoice.pdf"."""
 
     def at(self, box: Box | None) -> Source:
         return replace(self, box=box)
@@ -35,7 +45,7 @@ class Source:
     @property
     def position(self) -> str:
         """Where in the file, in words; empty for a whole picture."""
-        parts = []
+        parts = [self.member] if self.member else []
         if self.page is not None:
             parts.append(f"{_PAGE_WORDS.get(PurePath(self.path).suffix.lower(), 'page')} {self.page}")
         if self.start is not None and self.end is not None:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from PIL.Image import Image
 
+from seecite.core.blocks import FileInfo
 from seecite.core.items import Item
 
 DEFAULT_SPEECH_MODEL = "openai/whisper-base"
 
-Reading = Iterator[tuple[Item, Image | None]]
-"""A file's items in order, each with its picture if it has one."""
+Reading = Iterator[tuple[Item, Image | None] | FileInfo]
+"""A file's items in order, each with its picture if it has one, and at most once what is known of the whole file."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from seecite.core.blocks import FileInfo
 from seecite.core.errors import UnreadableError, why_unreadable
 from seecite.core.paths import is_remote
 from seecite.index.embedding.encoders import Encoder
@@ -53,7 +54,10 @@ class FileIndexer:
         The record is made beforehand, so that an edit made while the file is being read shows as a change.
         """
         entries, options = [], replace(self.options, words_only=ingest is None)
-        for item, picture in readers.read(on_disk(record.path), options, self.patience):
+        for read in readers.read(on_disk(record.path), options, self.patience):
+            if isinstance(read, FileInfo):
+                continue
+            item, picture = read
             entry = entry_for(replace(item, source=replace(item.source, path=record.path)))
             entries.append(ingest.encode(entry, picture) if ingest else entry)
             on_item(len(entries))
