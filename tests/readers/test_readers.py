@@ -15,8 +15,8 @@ from seecite.core.errors import UnreadableError
 from seecite.core.passages import passages, sentences
 from seecite.core.source import padded
 from seecite.readers.kinds import format_of
-from seecite.readers.ocr import recognise
 from seecite.readers.options import Options
+from seecite.readers.pages.ocr import recognise
 from seecite.readers.pixels import render
 from tests.files import FILLER, items_in, lettered, write_pdf, write_pdf_of_glyphs, write_scan
 

@@ -3,7 +3,7 @@ import pytest
 
 from seecite.core.errors import UnreadableError
 from seecite.readers.media.sound import RATE, windows_in
-from seecite.readers.ocr import recognise
+from seecite.readers.pages.ocr import recognise
 from tests.doubles import SUPPORTED, ScriptedModel, draft, names, source_number
 from tests.files import items_in, lettered, write_pdf, write_video
 

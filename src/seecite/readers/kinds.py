@@ -32,7 +32,7 @@ class Format:
 
 
 _FORMATS = [
-    Format("pdf", "pdf", "pdf", 4000 * _MB),
+    Format("pdf", "pages.pdf", "pdf", 4000 * _MB),
     Format("picture", "picture", "png jpg jpeg jfif webp gif bmp tif tiff heic heif avif", 2000 * _MB),
     Format("text", "text", "md markdown txt text rst", 100 * _MB),
     Format("document", "documents.word", "docx", 2000 * _MB),

@@ -21,3 +21,5 @@ class Options:
     device: str | None = None
     words_only: bool = False
     """Whether to leave out all that is slow: drawing, OCR and pictures."""
+    ocr_languages: Sequence[str] = ()
+    """Codes of languages, such as "ru", whose scripts OCR should read besides Latin, Chinese and Japanese."""

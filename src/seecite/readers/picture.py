@@ -13,9 +13,9 @@ from pillow_heif import register_heif_opener
 
 from seecite.core.errors import UnreadableError, first_line
 from seecite.core.source import Source
-from seecite.readers.ocr import OCR_EDGE, recognise
 from seecite.readers.options import Options, Reading
-from seecite.readers.words import page_item
+from seecite.readers.pages.ocr import OCR_EDGE, recognise
+from seecite.readers.pages.words import page_item
 
 register_heif_opener()
 

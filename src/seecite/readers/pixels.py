@@ -8,8 +8,9 @@ from PIL import Image, ImageDraw, ImageOps
 from seecite.core.errors import UnreadableError
 from seecite.core.items import Item
 from seecite.core.source import WHOLE, Box, padded
-from seecite.readers import pdf, picture
+from seecite.readers import picture
 from seecite.readers.buckets import on_disk
+from seecite.readers.pages import pdf
 
 _LARGEST_FRAME = 4096
 

@@ -13,9 +13,9 @@ from seecite.core.passages import ITEM_WORDS, passages, word_spans
 from seecite.core.source import Source
 from seecite.readers import picture
 from seecite.readers.documents.tables import Row, chunks
-from seecite.readers.ocr import OCR_EDGE, recognise
 from seecite.readers.options import Options, Reading
-from seecite.readers.words import page_item
+from seecite.readers.pages.ocr import OCR_EDGE, recognise
+from seecite.readers.pages.words import page_item
 
 _SMALLEST_FIGURE = 48
 """Pixels along the shorter side. Anything less is a bullet, a rule or an icon."""

@@ -11,8 +11,8 @@ import psutil
 from PIL.Image import Image
 
 from seecite.core.source import WHOLE
-from seecite.readers import pdf
 from seecite.readers.options import Options
+from seecite.readers.pages import pdf
 
 _PLACES = [
     "soffice",

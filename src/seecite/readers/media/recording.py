@@ -13,8 +13,8 @@ from seecite.readers.media import streams, subtitles
 from seecite.readers.media.cues import Cue, grouped, spoken_item
 from seecite.readers.media.shots import Shot, shots_in
 from seecite.readers.media.speech import transcribe
-from seecite.readers.ocr import recognise
 from seecite.readers.options import Options, Reading
+from seecite.readers.pages.ocr import recognise
 
 LONGEST_HOURS = 48
 _SECONDS_AN_ITEM = 6

@@ -3,7 +3,7 @@
 from statistics import median
 
 from seecite.core.source import union
-from seecite.readers.words import Line
+from seecite.readers.pages.words import Line
 
 _PROSE_LETTERS = 25
 _COLUMN_LINES = 4

@@ -14,11 +14,11 @@ from pypdfium2 import raw
 
 from seecite.core.errors import UnreadableError
 from seecite.core.source import WHOLE, Box, Source
-from seecite.readers.annotations import with_annotations
-from seecite.readers.ocr import OCR_EDGE, recognise
 from seecite.readers.options import Options, Reading
+from seecite.readers.pages.annotations import with_annotations
+from seecite.readers.pages.ocr import OCR_EDGE, recognise
+from seecite.readers.pages.words import Line, Word, page_item, turned
 from seecite.readers.picture import jpeg
-from seecite.readers.words import Line, Word, page_item, turned
 
 # PDFium is not thread-safe, even across documents.
 _PDFIUM = threading.RLock()
@@ -56,6 +56,18 @@ def read(path: Path, options: Options) -> Reading:
                     lines += _not_among(recognise(picture), lines)
                 item = page_item(Source(str(path), index + 1), lines, jpeg(picture) if picture and locked else None)
                 yield item, None if options.words_only else picture
+
+
+def attachments(path: Path, options: Options) -> Iterator[tuple[str, bytes]]:
+    """The name and content of each file that a PDF or portfolio holds."""
+    with _opened(path, options.passwords) as (document, _):
+        with _PDFIUM:
+            count = document.count_attachments()
+        for index in range(count):
+            with _PDFIUM:
+                attachment = document.get_attachment(index)
+                name, content = attachment.get_name(), bytes(attachment.get_data())
+            yield name, content
 
 
 def render(path: Path, page: int, box: Box, edge: int) -> Image:

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from seecite.core.source import Box
-from seecite.readers.layout import in_reading_order
-from seecite.readers.words import Line, Word, turned
+from seecite.readers.pages.layout import in_reading_order
+from seecite.readers.pages.words import Line, Word, turned
 from seecite.runtime.cpu_limits import usable_cores
 
 OCR_EDGE = 1600

@@ -1,0 +1,1 @@
+"""Pages: PDFs, scans and the words in pictures."""
