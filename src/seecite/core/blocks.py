@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from seecite.core.source import Box, Source, Span
+from seecite.core.values import Notation
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +81,8 @@ class Row:
     """On a page, each cell's boxes, one for each word."""
     start: int = field(default=0, compare=False)
     """Where its line starts in its item's text. Rendering sets it."""
+    exact: Sequence[str] = field(default=(), repr=False, compare=False)
+    """In a workbook, the value behind each cell, as in "19.987" or "2024-03-01". Empty where the text says it all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +95,8 @@ class Table:
     number: int = 0
     """Which table of its file it is. Parts of one table share it."""
     title: str = ""
+    notations: Sequence[Notation] = field(default=(), kw_only=True, repr=False, compare=False)
+    """How each column is written, where more of the table was seen than this part."""
     kind: Literal["table"] = field(default="table", kw_only=True, repr=False)
 
 

@@ -1,0 +1,1 @@
+"""Tables: finding them in rows of cells, and reading CSV files and workbooks."""
