@@ -1,23 +1,20 @@
 """Markdown and plain text, as passages that know their lines, their heading and the pictures in them."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from charset_normalizer import from_bytes
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from seecite.core.errors import UnreadableError
 from seecite.core.items import Item
 from seecite.core.passages import ITEM_WORDS, passages
 from seecite.core.source import Source
+from seecite.readers.decoding import decode
 from seecite.readers.options import Options, Reading
 from seecite.readers.picture import local_path
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 _MARKDOWN = MarkdownIt().enable("table")
 
 
@@ -26,7 +23,7 @@ def count_pages(path: Path, options: Options) -> float:
 
 
 def read(path: Path, options: Options) -> Reading:
-    lines = decode(path).split("\n")
+    lines = decode(path.read_bytes()).split("\n")
     is_markdown = path.suffix.lower() in (".md", ".markdown")
     tokens = [token for token in _MARKDOWN.parse(_without_front_matter(lines)) if token.map] if is_markdown else []
     headings, pictures = _headings(tokens), list(_pictures(tokens))
@@ -46,13 +43,6 @@ def read(path: Path, options: Options) -> Reading:
             # Passages of one very long line would otherwise share a place.
             mid_line = section[span.start - 1 : span.start] not in ("", "\n") and first == last
             yield Item(replace(source, part=span.start) if mid_line else source, header + text, embeds=embeds), None
-
-
-def decode(path: Path) -> str:
-    match = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match):
-        raise UnreadableError("it is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", str(match)))
 
 
 def _without_front_matter(lines: list[str]) -> str:

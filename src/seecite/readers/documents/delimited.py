@@ -10,6 +10,7 @@ from pathlib import Path
 
 from seecite.core.source import Source
 from seecite.readers import text
+from seecite.readers.decoding import decode
 from seecite.readers.documents.blocks import Flow, Table
 from seecite.readers.documents.tables import Row
 from seecite.readers.options import Options, Reading
@@ -19,7 +20,7 @@ count_pages = text.count_pages
 
 def read(path: Path, options: Options) -> Reading:
     csv.field_size_limit(2**31 - 1)
-    content = text.decode(path)
+    content = decode(path.read_bytes())
     if declared := re.match(r"sep=(.)(?=\n)", content):  # Excel's way of saying it.
         delimiter, content = declared[1], content[declared.end() :]
     else:

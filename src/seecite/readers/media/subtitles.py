@@ -10,6 +10,7 @@ from av.subtitles.subtitle import AssSubtitle
 
 from seecite.core.errors import UnreadableError
 from seecite.readers import text
+from seecite.readers.decoding import decode
 from seecite.readers.media import streams
 from seecite.readers.media.cues import Cue, grouped, spoken_item
 from seecite.readers.options import Options, Reading
@@ -22,7 +23,7 @@ def read(path: Path, options: Options) -> Reading:
 
 
 def from_file(path: Path) -> list[Cue]:
-    events = pysubs2.SSAFile.from_string(content := text.decode(path), path.suffix[1:].lower())
+    events = pysubs2.SSAFile.from_string(content := decode(path.read_bytes()), path.suffix[1:].lower())
     if not events and content.removeprefix("WEBVTT").strip():
         raise UnreadableError(f"{path.name} holds no timed text; correct or remove it")
     return list(_cleaned(Cue(event.start / 1000, event.end / 1000, html.unescape(event.plaintext)) for event in events))
