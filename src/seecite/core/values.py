@@ -43,7 +43,7 @@ _SCALES = {"k": 3, "thousand": 3, "m": 6, "mn": 6, "million": 6, "b": 9, "bn": 9
 _NUMBER = re.compile(
     rf"(?P<sign>[-+(])? ?(?P<currency>{_CURRENCY})? ?(?P<inner_sign>[-+(])? ?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)(?:[.,]--?)?(?:[eE](?P<exponent>[-+]\d\d?))?(?P<inner_close>\))?"
-    r"(?P<scale>[kKM]| ?(?:mn|bn|thousand|[mb]illion|trillion)|(?(currency)[mB]|(?!)))?"
+    r"(?:(?P<scale>[kKM]| ?(?:mn|bn|thousand|[mb]illion|trillion)|(?(currency)[mB]|(?!)))(?!\w))?"
     rf"(?P<unit> ?(?:{_CURRENCY}|{_MEASURE})(?:/\w{{1,8}})?| (?![ap]m$)[a-z]{{1,12}}(?:/\w{{1,8}})?| [AVNJK])?"
     r" ?(?P<close>[-)])?"
 )

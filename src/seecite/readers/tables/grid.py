@@ -7,12 +7,14 @@ from itertools import islice, pairwise
 
 from seecite.core.blocks import Row, Table
 from seecite.core.passages import ITEM_WORDS
+from seecite.core.values import UNKNOWN, Notation
 from seecite.readers.tables.headers import Top, figure_columns, filled, is_label, joined, shape_of, top_of
 
 _LOOK_AHEAD = 24
 _PIECE_CELLS = 100_000
 _LETTERS_IN_WORD = 8
 _LONGEST_TITLE = 600
+_NOTATION_ROWS = 200
 
 
 def tables_in(
@@ -47,15 +49,25 @@ def parts_of(table: Table, words: int = ITEM_WORDS) -> Iterator[Table]:
     # Under a long header the parts grow, so that repeating it at most doubles the text.
     room = max(words - head, head, words // 2)
     rows: list[Row] = []
+    notations = None
     used = 0
     for row in table.rows:
         size = _size(row.cells)
         if rows and used + size > room and used >= head:
-            yield Table(table.header, rows, table.number, table.title, notations=table.notations)
+            if notations is None:
+                notations = _notations(table)
+            yield Table(table.header, rows, table.number, table.title, notations=notations)
             rows, used = [], 0
         rows.append(row)
         used += size
-    yield replace(table, rows=rows)
+    yield replace(table, rows=rows, notations=notations or table.notations)
+
+
+def _notations(table: Table) -> Sequence[Notation]:
+    """What rows from all over a table show of how it is written, which one part alone may not."""
+    sample = table.rows[:: len(table.rows) // _NOTATION_ROWS + 1]
+    notations = replace(table, rows=sample).column_notations()
+    return notations if any(notation != UNKNOWN for notation in notations) else ()
 
 
 def _size(cells: Sequence[str]) -> int:
@@ -69,10 +81,9 @@ def _pieces(table: Table, body: Iterator[Row], margin: int) -> Iterator[Table]:
     cells = 0
     for row in body:
         if cells >= _PIECE_CELLS:
-            yield _squared(replace(table, rows=rows), margin)
-            # From here on, a column that is dropped could not come back.
-            margin = min(margin, *(filled(each)[0] for each in rows)) if margin else 0
-            rows, cells = [], 0
+            yield _squared(replace(table, rows=rows))
+            # Its empty first columns stay, since a later piece may have text there.
+            rows, cells, margin = [], 0, 0
         rows.append(row)
         cells += len(row.cells)
     yield _squared(replace(table, rows=rows), margin)
