@@ -39,8 +39,8 @@ _FORMATS = [
     Format("document", "documents.web", "html htm xhtml", 100 * _MB),
     Format("document", "documents.epub", "epub", 2000 * _MB),
     Format("slides", "documents.slides", "pptx", 2000 * _MB),
-    Format("sheet", "documents.workbook", "xlsx xlsm", 500 * _MB),
-    Format("sheet", "documents.delimited", "csv tsv", 100 * _MB),
+    Format("sheet", "tables.workbook", "xlsx xlsm xlsb xls ods", 500 * _MB),
+    Format("sheet", "tables.delimited", "csv tsv", 200 * _MB),
     Format("video", "media.recording", "mp4 m4v mov mkv webm avi", 200_000 * _MB),
     Format("audio", "media.recording", "mp3 wav m4a flac ogg opus aac", 200_000 * _MB),
     Format("text", "media.subtitles", "srt vtt", 100 * _MB),
@@ -53,8 +53,6 @@ _OLD_OFFICE = {
     ".rtf": "DOCX",
     ".ppt": "PPTX",
     ".odp": "PPTX",
-    ".xls": "XLSX",
-    ".ods": "XLSX",
 }
 
 
@@ -74,7 +72,7 @@ def has_words(path: str) -> bool:
 def has_pixels(path: str) -> bool:
     """Whether its kind can hold scans, speech or pictures."""
     known = format_of(Path(path))
-    return known is not None and known.kind != "text" and known.module != "documents.delimited"
+    return known is not None and known.kind != "text" and known.module != "tables.delimited"
 
 
 def is_recording(path: Path) -> bool:

@@ -63,6 +63,12 @@ def parts_of(table: Table, words: int = ITEM_WORDS) -> Iterator[Table]:
     yield replace(table, rows=rows, notations=notations or table.notations)
 
 
+def rows_of(part: Table) -> tuple[int, int]:
+    """The numbers of its first and last row."""
+    rows = part.rows or [part.header or Row(())]
+    return rows[0].number, rows[-1].number
+
+
 def _notations(table: Table) -> Sequence[Notation]:
     """What rows from all over a table show of how it is written, which one part alone may not."""
     sample = table.rows[:: len(table.rows) // _NOTATION_ROWS + 1]
