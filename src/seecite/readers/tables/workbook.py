@@ -22,6 +22,7 @@ from seecite.readers.tables.sheets import Sheet, SheetView
 from seecite.readers.tables.side_by_side import grids_in
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_MANIFEST = "META-INF/manifest.xml"
 
 
 def count_pages(path: Path, options: Options) -> float:
@@ -49,7 +50,9 @@ def _start(path: Path) -> bytes:
 
 
 def _zipped_sheets(parts: ZipFile) -> Iterator[Sheet]:
-    if "content.xml" in parts.NameToInfo or "encrypted-package" in parts.NameToInfo:
+    if _MANIFEST in parts.NameToInfo and b"encryption-data" in parts.read(_MANIFEST):
+        raise UnreadableError("it has a password; save a copy without one")
+    if "content.xml" in parts.NameToInfo:
         return ods.sheets(parts)
     for workbook in package.related(parts, "", "officeDocument"):
         return (xlsb if workbook.endswith(".bin") else xlsx).sheets(parts, workbook)

@@ -7,8 +7,7 @@ from zipfile import ZipFile
 
 from lxml import etree
 
-from seecite.core.errors import UnreadableError
-from seecite.readers.tables.formats.package import Element, elements, name_of, release
+from seecite.readers.tables.formats.package import Element, name_of, release
 from seecite.readers.tables.number_formats import Shown, hours, with_exact
 from seecite.readers.tables.sheets import Merge, Sheet, SheetRow, check_size
 
@@ -24,9 +23,6 @@ type Events = Iterator[tuple[str, Element]]
 
 
 def sheets(archive: ZipFile) -> Iterator[Sheet]:
-    manifest = "META-INF/manifest.xml"
-    if manifest in archive.NameToInfo and any(True for _ in elements(archive, manifest, "encryption-data")):
-        raise UnreadableError("it has a password; save a copy without one")
     hidden_styles = set()
     tags = [
         f"{_TABLE}table",
