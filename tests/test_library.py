@@ -62,7 +62,7 @@ def test_unreadable_files_are_listed_and_the_rest_indexed(library, folder):
     (folder / "empty.pdf").touch()
     (folder / "fake.png").write_text("not a picture")
     (folder / "binary.txt").write_bytes(bytes(range(256)))
-    (folder / "archive.zip").write_bytes(b"PK")
+    (folder / "archive.rar").write_bytes(b"PK")
 
     report = library.add(folder)
 
@@ -76,7 +76,7 @@ def test_unreadable_files_are_listed_and_the_rest_indexed(library, folder):
     }
     assert names(report.failed) == list(causes)
     assert all(cause in failure.reason for failure in report.failed for cause in [causes[names([failure])[0]]])
-    assert names(report.skipped) == ["archive.zip"]
+    assert names(report.skipped) == ["archive.rar"]
     assert set(library.status().failed) == set(report.failed)
     assert names(library.add(folder, passwords=["open"]).added) == ["locked.pdf"]
     assert names(library.add(folder).unchanged) == ["good.pdf", "locked.pdf"]

@@ -267,7 +267,7 @@ def test_jobs_holds_both_processes_to_that_many_cores(folder, tmp_path):
 
 def test_exclusions_are_remembered_and_status_accounts_for_every_file(library, folder):
     (folder / "private").mkdir()
-    for file in ("kept.txt", "edited.txt", "private/pay.txt", "draft-1.txt", "old.doc"):
+    for file in ("kept.txt", "edited.txt", "private/pay.txt", "draft-1.txt", "old.wpd"):
         (folder / file).write_text(file)
     library.add(folder, exclude=["private/", "draft-*"])
     assert names(library.add(folder).unchanged) == ["edited.txt", "kept.txt"]
@@ -275,8 +275,8 @@ def test_exclusions_are_remembered_and_status_accounts_for_every_file(library, f
     (folder / "new.txt").write_text("new")
     status = library.status()
     assert (status.kinds, names(status.stale), names(status.new)) == ({"text": 2}, ["edited.txt"], ["new.txt"])
-    assert names(status.skipped) == ["draft-1.txt", "old.doc", "private"]
-    assert "save it as DOCX" in status.skipped[-1].reason
+    assert names(status.skipped) == ["draft-1.txt", "old.wpd", "private"]
+    assert "does not read .wpd" in status.skipped[-1].reason
     assert len(library.add(folder, exclude=[]).added) == 3
     folder.rename(folder.with_name("unplugged"))
     assert (library.status().away, library.status().stale) == ([str(folder)], [])

@@ -64,10 +64,10 @@ def everything_in(s3, prefix):
 def test_a_library_in_a_bucket_keeps_step_with_files_in_a_bucket(s3, prefix):
     files, library = f"s3://{BUCKET}/{prefix}/files", Library(f"s3://{BUCKET}/{prefix}/library")
     s3.put(f"{prefix}/files/year 1/report.pdf", (EXAMPLES / "corpus" / "annual-report.pdf").read_bytes())
-    for name, words in {"a.txt": "walrus qzxjkvw", "b.txt": "otter", ".hidden.txt": "seal", "old.doc": "x"}.items():
+    for name, words in {"a.txt": "walrus qzxjkvw", "b.txt": "otter", ".hidden.txt": "seal", "old.wpd": "x"}.items():
         s3.put(f"{prefix}/files/{name}", words.encode())
     report = library.add(files)
-    assert (names(report.added), names(report.skipped)) == (["a.txt", "b.txt", "report.pdf"], ["old.doc"])
+    assert (names(report.added), names(report.skipped)) == (["a.txt", "b.txt", "report.pdf"], ["old.wpd"])
     source = library.search("busiest station", within=f"{files}/year 1")[0].source
     assert source.path == f"{files}/year 1/report.pdf"
     assert max(library.render(source, edge=300).size) == 300

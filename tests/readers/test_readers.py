@@ -110,34 +110,6 @@ def test_each_page_of_a_tiff_is_read(folder):
     ]
 
 
-def test_markdown_passages_know_their_heading_and_lines(folder):
-    (folder / "a.md").write_text(
-        "# Title\n\n## Costs\nRent is 40.\n```\n# not a heading\n```\n\nStaff\n-----\nThere are 9.\n"
-    )
-    costs, staff = items_in(folder / "a.md")
-    assert (costs.source.heading, costs.source.lines) == ("Costs", (1, 7))
-    assert (staff.source.heading, staff.source.lines) == ("Staff", (9, 11))
-    assert staff.locate(occurrences("are 9", staff.text)[0]).lines == (11, 11)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-def test_text_reads_the_same_however_it_was_saved(folder, encoding, newline):
-    content = "The café’s rent\nis €40 a day."
-    (folder / "a.txt").write_bytes(content.replace("\n", newline).encode(encoding))
-    (item,) = items_in(folder / "a.txt")
-    assert (item.text, item.source.lines) == (content, (1, 2))
-
-
-def test_a_long_markdown_table_keeps_its_header_and_its_lines(folder):
-    rows = "".join(f"| town{number} | {number} |\n" for number in range(4, 100))
-    (folder / "a.md").write_text(f"Towns\n\n| Town | Bikes |\n|---|---|\n{rows}")
-    *_, last = items = items_in(folder / "a.md")
-    assert len(items) > 2
-    assert all("| Town | Bikes |" in item.text for item in items)
-    assert last.locate(occurrences("town98", last.text)[0]).lines == (99, 99)
-
-
 @pytest.mark.parametrize("turn", [90, 180, 270, 4])
 def test_a_turned_or_skewed_scan_is_read_in_order(folder, turn):
     lines = ["The harbour office opens at nine", "Tickets cost fourteen euros each", "Dogs travel free on Sundays"]

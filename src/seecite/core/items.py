@@ -7,7 +7,7 @@ from pathlib import PurePath
 import numpy as np
 from numpy.typing import NDArray
 
-from seecite.core.blocks import Block
+from seecite.core.blocks import Block, Table, Words
 from seecite.core.source import Source
 from seecite.core.source import Span as Span
 from seecite.core.terms import content_words
@@ -37,7 +37,7 @@ class Item:
 
     @property
     def title(self) -> str:
-        return self.source.heading or PurePath(self.source.path).stem
+        return self.source.heading or PurePath(self.source.member or self.source.path).stem
 
     @property
     def visual(self) -> bool:
@@ -62,10 +62,28 @@ class Item:
             return self.source.at((left, top, right, bottom))
         if self.source.lines is None:
             return self.source
-        # Counted from the end, since a table's header may have been repeated at the start.
+        # A table's header may be repeated from outside these lines.
         top, bottom = self.source.lines
-        first, last = (max(top, bottom - self.text.count("\n", offset)) for offset in span)
-        return replace(self.source, lines=(first, last))
+        first, last = self._lines_at(span.start, bottom)[0], self._lines_at(max(span.start, span.end - 1), bottom)[1]
+        return replace(self.source, lines=(min(max(first, top), bottom), min(max(last, first, top), bottom)))
+
+    def _lines_at(self, offset: int, bottom: int) -> tuple[int, int]:
+        """The line of its file that a character is on, or where that is not known, its block's first and last."""
+        for block in self.blocks:
+            if isinstance(block, Table):
+                for row in filter(None, [block.header, *block.rows]):
+                    if row.number and not self.text.count("\n", row.start, offset):
+                        return row.number, row.number
+            elif block.lines and block.span and offset <= block.span.end:
+                line = block.lines[0] + self.text.count("\n", block.span.start, offset)
+                return (line, line) if is_line_for_line(block) else block.lines
+        line = bottom - self.text.count("\n", offset)
+        return line, line
+
+
+def is_line_for_line(words: Words) -> bool:
+    """Whether each line of its text is a line of its file."""
+    return words.lines is not None and words.lines[1] - words.lines[0] == words.text.count("\n")
 
 
 def short_title(title: str) -> str:

@@ -13,7 +13,10 @@ Box = tuple[float, float, float, float]
 
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
 _THINNEST = 0.0005
-_PAGE_WORDS = {".pptx": "slide", ".xlsx": "sheet", ".xlsm": "sheet"}
+_PAGE_WORDS = {
+    **dict.fromkeys([".pptx", ".pptm", ".ppsx", ".ppt", ".pps", ".odp"], "slide"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "sheet"),
+}
 
 
 class Span(NamedTuple):
@@ -47,7 +50,8 @@ class Source:
         """Where in the file, in words; empty for a whole picture."""
         parts = [self.member] if self.member else []
         if self.page is not None:
-            parts.append(f"{_PAGE_WORDS.get(PurePath(self.path).suffix.lower(), 'page')} {self.page}")
+            suffix = PurePath(self.member or self.path).suffix.lower()
+            parts.append(f"{_PAGE_WORDS.get(suffix, 'page')} {self.page}")
         if self.start is not None and self.end is not None:
             parts.append("-".join(dict.fromkeys([clock(self.start), clock(math.ceil(self.end))])))
         if self.lines is not None:

@@ -1,13 +1,17 @@
 """Turning bytes into text, for every reader."""
 
+import codecs
 import re
 import unicodedata
+from contextlib import suppress
 
 import chardet
 
 from seecite.core.errors import UnreadableError
 
 _WESTERN = "cp1252"
+_WIDER = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
+"""What browsers and mail programs take these names to mean."""
 _HEAD_START = 0.02
 """Added to the score of the commonest legacy encoding, since a few accents tell the detector little."""
 _FEW_ACCENTS = 40
@@ -15,13 +19,21 @@ _CLEAR_LEAD = 1.2
 _GOOD_FOR_EACH_BAD = 10
 
 
-def decode(content: bytes) -> str:
+def decode(content: bytes, declared: str | None = None) -> str:
     """Text with plain line ends and composed accents. Binary data is refused, as is an encoding in doubt."""
-    text = content.decode(_encoding(content), "replace").removeprefix("\ufeff")
+    text = content.decode(_encoding(content, _trusted(declared)), "replace").removeprefix("\ufeff")
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def _encoding(content: bytes) -> str:
+def _trusted(declared: str | None) -> str | None:
+    """The encoding that a page or an email names, unless programs give that name to whatever they write."""
+    with suppress(LookupError, ValueError):
+        "a".encode(name := codecs.lookup(declared or "ascii").name)
+        return None if name.startswith("utf") or name in ("ascii", "iso8859-1", _WESTERN) else _WIDER.get(name, name)
+    return None
+
+
+def _encoding(content: bytes, declared: str | None) -> str:
     guesses = chardet.detect_all(
         content,
         ignore_threshold=True,
@@ -33,8 +45,10 @@ def _encoding(content: bytes) -> str:
     scores = {guess["encoding"]: guess["confidence"] for guess in guesses if guess["encoding"]}
     if not scores:
         raise UnreadableError("it holds binary data, not text")
-    if (first := next(iter(scores))).startswith("utf") or content.isascii():
+    if (first := next(iter(scores))).startswith("utf"):
         return first
+    if declared or content.isascii():
+        return declared or first
     if _is_damaged_utf8(content):
         return "utf-8"
     if _WESTERN in scores and _has_few_accents(content):

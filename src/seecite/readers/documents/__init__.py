@@ -1,1 +1,1 @@
-"""Documents whose text flows: each is turned into blocks, and blocks into items."""
+"""Documents whose text flows: what all their readers share, and the readers of web pages and e-books."""

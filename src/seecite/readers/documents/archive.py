@@ -1,14 +1,24 @@
 """The ZIP archives that Office files and e-books are."""
 
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile
+
+from lxml import etree
 
 from seecite.core.errors import UnreadableError
 
 LARGEST_UNPACKED = 4_000_000_000
 LARGEST_MARKUP = 1_000_000_000
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _MARKUP = (".xml", ".rels", "html", ".htm", ".opf")
+_PROPERTIES = {
+    "title": ["title"],
+    "author": ["initial-creator", "creator"],
+    "subject": ["subject"],
+    "keywords": ["keywords", "keyword"],
+    "date": ["created", "creation-date", "date"],
+}
 
 
 def opened(path: Path) -> ZipFile:
@@ -17,7 +27,7 @@ def opened(path: Path) -> ZipFile:
         archive = ZipFile(path)
     except BadZipFile:
         with path.open("rb") as file:
-            if file.read(4) == _COMPOUND_FILE:
+            if file.read(4) == COMPOUND_FILE:
                 raise UnreadableError("it has a password or is in an old format; save a copy without either") from None
         raise UnreadableError(f"it is damaged or is not a {path.suffix[1:].upper()} file; save it again") from None
     members = archive.infolist()
@@ -33,3 +43,19 @@ def count_pages(path: Path, options: object) -> float:
         return sum(
             member.file_size / 50_000 if member.filename.endswith(_MARKUP) else 1 for member in archive.infolist()
         )
+
+
+def xml_in(archive: ZipFile, name: str) -> Any:
+    """A member's root element. Entities that it declares are not expanded."""
+    return etree.fromstring(archive.read(name), etree.XMLParser(resolve_entities=False, huge_tree=True))
+
+
+def properties_in(archive: ZipFile, name: str) -> dict[str, str | None]:
+    """The Dublin Core properties that Office files, OpenDocument files and e-books all declare."""
+    if name not in archive.NameToInfo:
+        return {}
+    root = xml_in(archive, name)
+    return {
+        key: next(filter(None, (root.findtext(f".//{{*}}{tag}") for tag in tags)), None)
+        for key, tags in _PROPERTIES.items()
+    }

@@ -7,13 +7,13 @@ from itertools import count
 from pathlib import Path
 from zipfile import ZipFile
 
-from seecite.core.blocks import Block, FileInfo, Heading, Section
+from seecite.core.blocks import Block, FileInfo, Heading, Paragraph, Section
 from seecite.core.errors import UnreadableError
 from seecite.core.items import Item
 from seecite.core.rendering import item_of
 from seecite.core.source import Source
 from seecite.readers.documents import archive, web
-from seecite.readers.documents.blocks import Figure, Flow
+from seecite.readers.documents.flow import Flow, Picture
 from seecite.readers.options import Options, Reading
 from seecite.readers.tables import delimited
 from seecite.readers.tables.formats import ods, package, xls, xlsb, xlsx
@@ -69,7 +69,9 @@ def _reading(path: Path, sheets: Iterable[Sheet], properties: Mapping[str, str],
         place, view = Source(str(path), page, heading=sheet.name), SheetView(sheet)
         outline.append(Section(sheet.name, 1, place))
         yield from ((item, None) for item in _items(place, view, numbers))
-        yield from flow.items(place, [Figure(each) if isinstance(each, bytes) else each for each in sheet.drawings])
+        yield from flow.items(
+            place, [Picture(each) if isinstance(each, bytes) else Paragraph(each) for each in sheet.drawings]
+        )
         if view.hides_cells:
             omissions.append(f"sheet {page} has hidden rows or columns; unhide them to have them read")
     metadata = {name: text for name, text in properties.items() if name != "title"}

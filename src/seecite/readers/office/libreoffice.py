@@ -22,9 +22,10 @@ _PLACES = [
 _EVERY_SLIDE = 'pdf:impress_pdf_Export:{"ExportHiddenSlides":{"type":"boolean","value":"true"}}'
 _EDGE = 1400
 _PATIENCE = 150
-# A deck may link to pictures on the web or elsewhere on the disk. Drawing it must fetch neither.
+# A deck may link to pictures on the web or elsewhere on the disk. Drawing it must fetch neither, and run no macro.
 _SETTINGS = """<?xml version="1.0"?><oor:items xmlns:oor="http://openoffice.org/2001/registry">
 <item oor:path="/org.openoffice.Office.Common/Security/Scripting">
+<prop oor:name="DisableMacrosExecution" oor:op="fuse"><value>true</value></prop>
 <prop oor:name="BlockUntrustedRefererLinks" oor:op="fuse"><value>true</value></prop></item></oor:items>"""
 
 

@@ -1,0 +1,1 @@
+"""Files that hold other files: mail, ZIP archives and PDFs with attachments."""
