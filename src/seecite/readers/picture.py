@@ -11,11 +11,13 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
+from seecite.core.blocks import FileInfo
 from seecite.core.errors import UnreadableError, first_line
 from seecite.core.source import Source
 from seecite.readers.options import Options, Reading
-from seecite.readers.pages.ocr import OCR_EDGE, recognise
-from seecite.readers.pages.words import page_item
+from seecite.readers.pages.layout.document import DocumentLayout
+from seecite.readers.pages.ocr import OCR_EDGE, read_picture
+from seecite.readers.pages.words import item_from, omissions
 
 register_heif_opener()
 
@@ -33,9 +35,23 @@ def count_pages(path: Path, options: Options) -> float:
 def read(path: Path, options: Options) -> Reading:
     with _opened(path) as file:
         pages = _pages(file)
-    for page in range(1, pages + 1):
-        picture = load(path, page, OCR_EDGE)
-        yield page_item(Source(str(path), page if pages > 1 else None), recognise(picture)), picture
+    unread: dict[int, str] = {}
+    has_content = False
+    pictures = (load(path, number, OCR_EDGE) for number in range(1, pages + 1))
+    recognised = (
+        (page := read_picture(picture, options.ocr_languages), (picture, page.unread)) for picture in pictures
+    )
+    for number, (blocks, label, (picture, cause)) in enumerate(DocumentLayout().pages(recognised), 1):
+        if cause:
+            unread[number] = cause
+        # A photo is still found by its looks, whatever its signs say.
+        has_content = has_content or bool(blocks) or not _is_paper(picture)
+        source = Source(str(path), number if pages > 1 else None)
+        yield item_from(source, blocks, label if pages > 1 else None), picture
+    if unread and not has_content:
+        raise UnreadableError(f"it has {next(iter(unread.values()))}")
+    if unread:
+        yield FileInfo(omissions=omissions(unread) if pages > 1 else [f"it has {unread[1]}"])
 
 
 def load(path: Path | io.BytesIO, page: int = 1, edge: int | None = None) -> Image.Image:
@@ -75,6 +91,10 @@ def local_path(address: str) -> str | None:
     except ValueError:
         return None
     return None if parts.scheme or parts.netloc else unquote(parts.path) or None
+
+
+def _is_paper(picture: Image.Image) -> bool:
+    return sum(picture.convert("L").histogram()[200:]) > 0.8 * picture.width * picture.height
 
 
 def _pages(file: Image.Image) -> int:

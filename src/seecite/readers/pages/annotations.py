@@ -1,56 +1,73 @@
-"""What has been typed onto a PDF's page: the values of form fields, and notes. Neither is in its text layer."""
+"""What has been put onto a PDF's page: the values of form fields, notes and marks. None is in its text layer."""
 
 import ctypes
-from collections.abc import Callable, Iterator
-from typing import Any
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from seecite.readers.pages.words import Line, Word
+from seecite.readers.pages.graphics import Bounds, Patch
 
 _HIDDEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _WITHOUT_WORDS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+_PASSWORD_FIELD = 1 << 13
 
 
-def with_annotations(page: pdfium.PdfPage, lines: list[Line]) -> list[Line]:
-    """A value joins the line that its label is on. Boxes are left, bottom, right and top, in the page's units."""
-    for added in _annotations(page):
-        left, bottom, _, top = added[0].box
-        level = [line for line in lines if bottom <= (line[0].box[1] + line[0].box[3]) / 2 <= top]
-        if not level:
-            lines.append(added)
-            continue
-        line = min(level, key=lambda line: min(abs(word.box[2] - left) for word in line))
-        before = sum(word.box[0] < left for word in line)
-        line[before:before] = added
-    return lines
+class Entry(NamedTuple):
+    text: str
+    bounds: Bounds
 
 
-def _annotations(page: pdfium.PdfPage) -> Iterator[Line]:
+@dataclass
+class Annotations:
+    values: list[Entry] = field(default_factory=list)
+    notes: list[Entry] = field(default_factory=list)
+    patches: list[Patch] = field(default_factory=list)
+    """Marks that may cover the page's text."""
+
+
+def annotations_of(page: pdfium.PdfPage) -> Annotations:
+    found = Annotations()
     for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
-        annotation, rect = raw.FPDFPage_GetAnnot(page.raw, index), raw.FS_RECTF()
+        annotation = raw.FPDFPage_GetAnnot(page.raw, index)
         try:
-            shown = not raw.FPDFAnnot_GetFlags(annotation) & _HIDDEN and raw.FPDFAnnot_GetRect(annotation, rect)
-            words = _text(page, annotation).split() if shown else []
+            _add(found, page, annotation)
         finally:
             raw.FPDFPage_CloseAnnot(annotation)
-        (left, right), (bottom, top) = sorted([rect.left, rect.right]), sorted([rect.bottom, rect.top])
-        if words:
-            yield [Word(word, (left, bottom, right, top)) for word in words]
+    return found
 
 
-def _text(page: pdfium.PdfPage, annotation: Any) -> str:
-    subtype = raw.FPDFAnnot_GetSubtype(annotation)
-    if subtype != raw.FPDF_ANNOT_WIDGET:
-        return "" if subtype in _WITHOUT_WORDS else _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+def _add(found: Annotations, page: pdfium.PdfPage, annotation: Any) -> None:
+    subtype, rect = raw.FPDFAnnot_GetSubtype(annotation), raw.FS_RECTF()
+    if subtype in _WITHOUT_WORDS or raw.FPDFAnnot_GetFlags(annotation) & _HIDDEN:
+        return
+    raw.FPDFAnnot_GetRect(annotation, rect)
+    (left, right), (bottom, top) = sorted([rect.left, rect.right]), sorted([rect.bottom, rect.top])
+    bounds = left, bottom, right, top
+    if subtype == raw.FPDF_ANNOT_WIDGET:
+        entries, text = found.values, _value(page, annotation) if left < right and bottom < top else ""
+    else:
+        entries, text = found.notes, _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+        if subtype != raw.FPDF_ANNOT_TEXT:  # A note's icon is not meant to hide anything.
+            found.patches.append(Patch(bounds, sys.maxsize))
+    if text.strip():
+        entries.append(Entry(text, bounds))
+
+
+def _value(page: pdfium.PdfPage, widget: Any) -> str:
     if page.formenv is None:
         return ""
     form = page.formenv.raw
-    if raw.FPDFAnnot_GetFormFieldType(form, annotation) in _TICKED:
-        return "[x]" if raw.FPDFAnnot_IsChecked(form, annotation) else "[ ]"
-    return _string(raw.FPDFAnnot_GetFormFieldValue, form, annotation)
+    kind = raw.FPDFAnnot_GetFormFieldType(form, widget)
+    if kind in _TICKED:
+        return "[x]" if raw.FPDFAnnot_IsChecked(form, widget) else "[ ]"
+    if kind == raw.FPDF_FORMFIELD_TEXTFIELD and raw.FPDFAnnot_GetFormFieldFlags(form, widget) & _PASSWORD_FIELD:
+        return ""
+    return _string(raw.FPDFAnnot_GetFormFieldValue, form, widget)
 
 
 def _string(getter: Callable[..., int], *arguments: Any) -> str:

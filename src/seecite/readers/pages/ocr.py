@@ -1,23 +1,28 @@
 """Recognising the words in a picture, whichever way up it is."""
 
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from seecite.core.source import Box
-from seecite.readers.pages.layout import in_reading_order
-from seecite.readers.pages.words import Line, Word, turned
+from seecite.readers.pages import tesseract
+from seecite.readers.pages.geometry import Line, Page, Rect, Word, turned
+from seecite.readers.pages.layout.document import lines_of
+from seecite.readers.pages.legibility import Detected, sifted
 from seecite.runtime.cpu_limits import usable_cores
 
 OCR_EDGE = 1600
 """Pixels along a page's longer side: enough for 8-point type on A4."""
 
-_LEGIBLE = 0.5
 _SURE = 0.85
+_TYPE_IN_BOX = 0.8
+_SHORTEST_RULE = 35
 
 
 @cache
@@ -29,7 +34,6 @@ def _engine() -> Any:
             "Global.log_level": "critical",
             "Global.use_cls": False,
             "Global.return_word_box": True,
-            "Global.text_score": 0.0,
             # Lines can be found in a smaller picture than they can be read from.
             "Det.limit_type": "max",
             "Det.limit_side_len": 1024,
@@ -46,67 +50,127 @@ class _Attempt:
     """What the engine reads once the picture has been given some quarter turns anticlockwise."""
 
     turns: int
-    runs: list[Line]
-    confidence: float = 1.0
-    sure_letters: int = 0
-    sideways: bool = False
-    slope: float = 0.0
+    picture: Image.Image
+    lines: list[Detected]
+
+    @property
+    def confidence(self) -> float:
+        lengths = [line.length for line in self.lines]
+        # A few stray marks in a photo say nothing of which way up it is.
+        if max((line.length for line in self.lines if line.text.strip() or line.is_print), default=0) <= 3:
+            return 1.0
+        return float(np.average([line.score for line in self.lines], weights=lengths))
+
+    @property
+    def sure_letters(self) -> int:
+        return sum(len(line.text.replace(" ", "")) for line in self.lines if line.score >= _SURE)
+
+    @property
+    def is_sideways(self) -> bool:
+        return sum(line.length for line in self.lines if line.is_tall) > 0.6 * sum(line.length for line in self.lines)
 
 
-def recognise(picture: Image.Image, may_be_turned: bool = True) -> list[Line]:
+def recognise(picture: Image.Image, may_be_turned: bool = True, languages: Sequence[str] = ()) -> list[Line]:
     """The picture's lines in reading order, boxed where they stand in it. The cells of a table's row make one line."""
+    page = read_picture(picture, languages, may_be_turned)
+    return lines_of(page) + page.asides
+
+
+def read_picture(picture: Image.Image, languages: Sequence[str] = (), may_be_turned: bool = True) -> Page:
     if max(picture.size) > OCR_EDGE:
         picture = ImageOps.contain(picture, (OCR_EDGE, OCR_EDGE))
     best = _attempt(picture, 0)
-    if may_be_turned and best.sideways:
+    if may_be_turned and best.is_sideways:
         # The engine turns a tall line anticlockwise itself, so its confidence tells which way the page lies.
         upright = _attempt(picture, 1 if best.confidence >= _SURE else 3)
         best = upright if upright.sure_letters >= 0.8 * best.sure_letters else best
     if may_be_turned and best.confidence < _SURE:
         flipped = _attempt(picture, (best.turns + 2) % 4)
-        best = flipped if flipped.sure_letters > 1.5 * best.sure_letters else best
-    lines = in_reading_order(best.runs, best.slope)
-    return [[Word(word.text, turned(word.box, best.turns)) for word in line] for line in lines]
+        best = flipped if flipped.sure_letters > 1.5 * best.sure_letters + 3 else best
+    lines, unread = sifted(best.lines)
+    cause = tesseract.UNKNOWN_SCRIPT if unread else None
+    if languages and best.lines:
+        try:
+            if other := tesseract.read(best.picture, languages, has_failed=unread):
+                lines, cause = other, None
+        except tesseract.TesseractError as error:
+            cause = str(error) if unread else None
+    return _page(best, lines, cause)
 
 
 def _attempt(picture: Image.Image, turns: int) -> _Attempt:
     picture = picture.rotate(90 * turns, expand=True)
-    result = _engine()(picture)
-    if not getattr(result, "txts", None):
-        return _Attempt(turns, [])
-    read = zip(result.txts, result.scores, result.word_results, strict=True)
-    runs = [_words(text, pieces, picture.size) for text, score, pieces in read if score >= _LEGIBLE]
-    quads, scores = np.array(result.boxes), np.array(result.scores)
-    along, down = quads[:, 1] - quads[:, 0], quads[:, 3] - quads[:, 0]
-    widths, heights = np.linalg.norm(along, axis=1), np.linalg.norm(down, axis=1)
-    lengths = np.maximum(widths, heights) / np.maximum(np.minimum(widths, heights), 1)
-    long = widths > 4 * heights
-    slopes = along[long, 1] / along[long, 0] * picture.width / picture.height
-    return _Attempt(
-        turns,
-        runs,
-        # A few stray marks in a photo say nothing of which way up it is.
-        confidence=float(np.average(scores, weights=lengths)) if lengths.max() > 3 else 1.0,
-        sure_letters=sum(len(text) for text, score in zip(result.txts, scores, strict=True) if score >= _SURE),
-        sideways=bool(lengths[heights > 2 * widths].sum() > 0.6 * lengths.sum()),
-        slope=float(np.median(slopes)) if long.any() else 0.0,
-    )
+    engine = _engine()
+    # The engine's steps are run here since its own result leaves out the lines in which it could read nothing.
+    original = engine.load_img(picture)
+    scaled, record = engine.preprocess_img(original)
+    found, _, read, crops = engine.run_ocr_steps(scaled, record)
+    if found.boxes is None or read.txts is None:
+        return _Attempt(turns, picture, [])
+    from rapidocr.utils.process_img import map_boxes_to_original
 
-
-def _words(text: str, pieces: Any, size: tuple[int, int]) -> Line:
-    """Give each word of a run the box of its pieces: the engine boxes Chinese a character at a time."""
-    corners = [np.array(quad) / size for piece, _, quad in pieces for letter in piece if not letter.isspace()]
-    owners = [number for number, word in enumerate(text.split()) for _ in word]
-    if len(corners) != len(owners):
-        return [Word(" ".join(text.split()), _enclose(corners))]
-    grouped = groupby(zip(owners, corners, strict=True), key=lambda pair: pair[0])
-    return [
-        Word(word, _enclose([quad for _, quad in letters]))
-        for word, (_, letters) in zip(text.split(), grouped, strict=True)
+    quads = map_boxes_to_original(found.boxes, record, *original.shape[:2])
+    pieces = engine.cal_rec_boxes(crops, quads, read).word_results
+    lines = [
+        Detected(text, score, np.array(quad, float), list(_words(text, own, quad)), crop)
+        for text, score, quad, own, crop in zip(read.txts, read.scores, quads, pieces, crops, strict=True)
     ]
+    return _Attempt(turns, picture, lines)
 
 
-def _enclose(quads: list[Any]) -> Box:
-    points = np.concatenate(quads)
-    (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
-    return left, top, right, bottom
+def _words(text: str, pieces: Any, whole: Any) -> Iterator[tuple[str, NDArray[np.float64]]]:
+    """Give each word of a line the corners of its pieces: the engine boxes Chinese a character at a time."""
+    corners = [quad for piece, _, quad in pieces for letter in piece if not letter.isspace()]
+    owners = [number for number, word in enumerate(text.split()) for _ in word]
+    if len(corners) != len(owners) or any(quad is None for quad in corners):
+        yield " ".join(text.split()), np.array(whole, float)
+        return
+    grouped = groupby(zip(owners, corners, strict=True), key=lambda pair: pair[0])
+    for word, (_, letters) in zip(text.split(), grouped, strict=True):
+        yield word, np.concatenate([quad for _, quad in letters], dtype=float)
+
+
+def _page(attempt: _Attempt, lines: Sequence[Detected], unread: str | None) -> Page:
+    """With the words in a frame from which the scan's skew has been taken."""
+    long = [line.corners[1] - line.corners[0] for line in attempt.lines if line.length > 4 and not line.is_tall]
+    skew = float(np.median([math.atan2(y, x) for x, y in long])) if long else 0.0
+    level = np.array([[math.cos(skew), -math.sin(skew)], [math.sin(skew), math.cos(skew)]])
+    page = Page([], *attempt.picture.size, recognised=True, unread=unread, turns=attempt.turns)
+    middle = np.array(attempt.picture.size) / 2
+    for line in lines:
+        size = _TYPE_IN_BOX * line.thickness
+        top = float(((line.corners - middle) @ level + middle)[:, 1].mean()) - size / 2
+        words: Line = []
+        for text, corners in line.words:
+            (a, b), (c, d) = (edge.tolist() for edge in (corners.min(0) / middle / 2, corners.max(0) / middle / 2))
+            across = ((corners - middle) @ level + middle)[:, 0]
+            left, right = float(across.min()), float(across.max())
+            # A word's edges are only roughly known, so a gap within a line counts if it is plain.
+            if words and words[-1].left < left < words[-1].right + size * (0.7 if text[-1].isdigit() else 1.2):
+                left = min(words[-1].right + size / 4, right)
+            words.append(Word(text, turned((a, b, c, d), attempt.turns), left, top, right, top + size))
+        if line.is_tall:
+            page.asides.append(words)
+        else:
+            page.words += words
+    if len(page.words) >= 6:
+        page.rules = list(_rules(attempt.picture, level))
+    return page
+
+
+def _rules(picture: Image.Image, level: NDArray[np.float64]) -> Iterator[Rect]:
+    """The long, thin, dark lines."""
+    import cv2
+
+    grey = np.asarray(picture.convert("L"))
+    dark = cv2.adaptiveThreshold(grey, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 15, 25)
+    middle = np.array(picture.size) / 2
+    for shape in ((1, 2 * _SHORTEST_RULE), (_SHORTEST_RULE, 1)):
+        thickened = cv2.dilate(dark, np.ones((2, 1) if shape[0] == 1 else (1, 2), np.uint8))
+        strokes = cv2.morphologyEx(thickened, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
+        _, _, places, centres = cv2.connectedComponentsWithStats(strokes)
+        for (_, _, width, height, pixels), centre in zip(places[1:].tolist(), centres[1:], strict=True):
+            if pixels < 7 * max(width, height):
+                x, y = ((centre - middle) @ level + middle).tolist()
+                across, down = (width / 2, 0) if shape[0] == 1 else (0, height / 2)
+                yield Rect(x - across, y - down, x + across, y + down)

@@ -1,13 +1,11 @@
 """PDFs: the text layer with its word positions, and OCR for the words that it lacks."""
 
-import re
 import threading
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pypdfium2 as pdfium
 from PIL.Image import Image
 from pypdfium2 import raw
@@ -15,9 +13,16 @@ from pypdfium2 import raw
 from seecite.core.errors import UnreadableError
 from seecite.core.source import WHOLE, Box, Source
 from seecite.readers.options import Options, Reading
-from seecite.readers.pages.annotations import with_annotations
-from seecite.readers.pages.ocr import OCR_EDGE, recognise
-from seecite.readers.pages.words import Line, Word, page_item, turned
+from seecite.readers.pages.annotations import annotations_of
+from seecite.readers.pages.geometry import Page
+from seecite.readers.pages.graphics import Graphics, graphics_of
+from seecite.readers.pages.illustrations import Illustrations
+from seecite.readers.pages.layout.document import DocumentLayout
+from seecite.readers.pages.merging import with_figure, with_scan
+from seecite.readers.pages.ocr import OCR_EDGE, read_picture
+from seecite.readers.pages.pdf_info import info_of
+from seecite.readers.pages.text_layer import text_layer
+from seecite.readers.pages.words import item_from, omissions
 from seecite.readers.picture import jpeg
 
 # PDFium is not thread-safe, even across documents.
@@ -28,8 +33,16 @@ PREVIEW_EDGE = 640
 _PAGES_AN_OPENING = 100
 _FEW_WORDS = 8
 _CAPTION_WORDS = 50
-# PDFium's mark for a hyphen at a line's end, where it has already joined the word's halves.
-_SOFT_HYPHEN = re.compile("[\x02\xad\ufffe]")
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    """What is known of a page besides its words."""
+
+    picture: Image | None
+    locked: bool
+    label: str
+    unread: str | None
 
 
 def count_pages(path: Path, options: Options) -> float:
@@ -40,22 +53,23 @@ def count_pages(path: Path, options: Options) -> float:
 
 
 def read(path: Path, options: Options) -> Reading:
-    pages = int(count_pages(path, options))
-    # PDFium keeps all that it has parsed until the document is closed.
-    for first in range(0, pages, _PAGES_AN_OPENING):
-        with _opened(path, options.passwords) as (document, locked):
-            for index in range(first, min(first + _PAGES_AN_OPENING, pages)):
-                with _page(document, index) as page:
-                    lines = _text_layer(page)
-                    scanned = not options.words_only and _needs_ocr(page, lines)
-                    lines = _upright(page, with_annotations(page, lines))
-                    edge = OCR_EDGE if scanned or locked else PREVIEW_EDGE
-                    # A locked file cannot be drawn later, so its pages are kept from the start.
-                    picture = _draw(page, WHOLE, edge) if locked or not options.words_only else None
-                if picture and scanned:
-                    lines += _not_among(recognise(picture), lines)
-                item = page_item(Source(str(path), index + 1), lines, jpeg(picture) if picture and locked else None)
-                yield item, None if options.words_only else picture
+    labels: list[str | None] = []
+    unread: dict[int, str] = {}
+    has_words = False
+    for number, (blocks, printed, sheet) in enumerate(DocumentLayout().pages(_pages(path, options)), 1):
+        labels.append(sheet.label or printed)
+        has_words = has_words or bool(blocks)
+        if sheet.unread:
+            unread[number] = sheet.unread
+        snapshot = jpeg(sheet.picture) if sheet.picture and sheet.locked else None
+        item = item_from(Source(str(path), number), blocks, labels[-1], snapshot)
+        yield item, None if options.words_only else sheet.picture
+    if unread and not has_words:
+        raise UnreadableError(f"it has {next(iter(unread.values()))}")
+    with _opened(path, options.passwords) as (document, _), _PDFIUM:
+        info = info_of(document, str(path))
+    outline = [replace(section, label=labels[(section.source.page or 1) - 1]) for section in info.outline]
+    yield replace(info, outline=outline, omissions=omissions(unread))
 
 
 def attachments(path: Path, options: Options) -> Iterator[tuple[str, bytes]]:
@@ -118,82 +132,47 @@ def _draw(page: pdfium.PdfPage, box: Box, edge: int) -> Image:
     return picture
 
 
-def _text_layer(page: pdfium.PdfPage) -> list[Line]:
-    """The page's own words, or none if its fonts do not say which letters they draw."""
-    layer = page.get_textpage()
-    # Letter by letter, so that an offset in the text is also PDFium's index for that letter's box.
-    codes = [raw.FPDFText_GetUnicode(layer.raw, index) for index in range(layer.count_chars())]
-    text = "".join(chr(code) if code < 0x110000 else "\ufffd" for code in codes)
-    if _is_junk(layer, text):
-        return []
-    lines = []
-    for line in re.finditer(r"[^\r\n]+", text):
-        words = [
-            Word(spelling, _word_box(layer, *word.span()))
-            for word in re.compile(r"\S+").finditer(text, *line.span())
-            if (spelling := _spelling(word[0]))
-        ]
-        if words:
-            lines.append(words)
-    return lines
+def _pages(path: Path, options: Options) -> Iterator[tuple[Page, _Sheet]]:
+    pages, illustrations = int(count_pages(path, options)), Illustrations()
+    # PDFium keeps all that it has parsed until the document is closed.
+    for first in range(0, pages, _PAGES_AN_OPENING):
+        with _opened(path, options.passwords) as (document, locked):
+            for index in range(first, min(first + _PAGES_AN_OPENING, pages)):
+                yield _read_page(document, index, locked, options, illustrations)
 
 
-def _is_junk(layer: pdfium.PdfTextPage, text: str) -> bool:
-    sample = [letter.start() for letter in re.finditer(r"\S", text)][::7]
-    unmapped = sum(
-        raw.FPDFText_HasUnicodeMapError(layer.raw, index) == 1
-        or unicodedata.category(text[index]) in ("Cc", "Co", "Cn")
-        or text[index] == "\ufffd"
-        for index in sample
-    )
-    return bool(unmapped > 0.3 * len(sample))
+def _read_page(
+    document: pdfium.PdfDocument, index: int, locked: bool, options: Options, illustrations: Illustrations
+) -> tuple[Page, _Sheet]:
+    with _page(document, index) as opened:
+        graphics = graphics_of(opened)
+        page = text_layer(opened, graphics, annotations_of(opened))
+        label = document.get_page_label(index).strip()
+        scanned = not options.words_only and _needs_ocr(opened, page, graphics)
+        edge = OCR_EDGE if scanned or locked else PREVIEW_EDGE
+        # A locked file cannot be drawn later, so its pages are kept from the start.
+        picture = _draw(opened, WHOLE, edge) if locked or not options.words_only else None
+        has_figures = picture and not scanned and not options.words_only
+        boxes = illustrations.choose(opened, graphics.images, page.words, picture) if picture and has_figures else []
+        crops = [(box, _draw(opened, box, _crop_edge(opened, box))) for box in boxes]
+    if picture and scanned:
+        page = with_scan(page, read_picture(picture, options.ocr_languages))
+    for box, crop in crops:
+        page = with_figure(page, read_picture(crop, options.ocr_languages, may_be_turned=False), box)
+    return page, _Sheet(picture, locked, label, page.unread)
 
 
-def _spelling(word: str) -> str:
-    if word.isascii() and word.isprintable():
-        return word
-    whole = _SOFT_HYPHEN.sub("", word).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-    # Ligatures and Arabic's presentation forms become the letters that people type. "m²" stays as it is.
-    typed = re.sub("[\ufb00-\ufdff\ufe70-\ufefc]+", lambda form: unicodedata.normalize("NFKC", form[0]), whole)
-    return "".join(filter(str.isprintable, unicodedata.normalize("NFC", typed))).strip()
+def _crop_edge(page: pdfium.PdfPage, box: Box) -> int:
+    """A picture is drawn as finely as a scanned page would be."""
+    width, height = page.get_size()
+    return int(OCR_EDGE * max(width * (box[2] - box[0]), height * (box[3] - box[1])) / max(width, height)) + 1
 
 
-def _word_box(layer: pdfium.PdfTextPage, start: int, end: int) -> Box:
-    """Left, bottom, right and top, in the page's own units."""
-    rects = [layer.get_rect(index) for index in range(layer.count_rects(start, end - start))]
-    lefts, bottoms, rights, tops = zip(*rects or [layer.get_charbox(start)], strict=True)
-    return min(lefts), min(bottoms), max(rights), max(tops)
-
-
-def _upright(page: pdfium.PdfPage, lines: list[Line]) -> list[Line]:
-    """Move boxes into fractions of the page as it is shown, and drop words that its crop hides."""
-    left, bottom, right, top = page.get_bbox()
-    turns = page.get_rotation() // 90
-
-    def moved(word: Word) -> Word:
-        x0, x1 = ((x - left) / (right - left) for x in word.box[::2])
-        y1, y0 = ((top - y) / (top - bottom) for y in word.box[1::2])
-        return Word(word.text, turned((x0, y0, x1, y1), turns))
-
-    shown = ([w for w in map(moved, line) if min(w.box[2:]) > 0 and max(w.box[:2]) < 1] for line in lines)
-    return [line for line in shown if line]
-
-
-def _needs_ocr(page: pdfium.PdfPage, lines: list[Line]) -> bool:
+def _needs_ocr(opened: pdfium.PdfPage, page: Page, graphics: Graphics) -> bool:
     """True for a scan, also one with a stamp or title in real text on top."""
-    words = sum(map(len, lines))
+    words = sum(not word.typed for line in (page.words, *page.asides) for word in line)
     if not _FEW_WORDS <= words < _CAPTION_WORDS:
         return words < _FEW_WORDS
-    bounds = (image.get_bounds() for image in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))
+    bounds = (image.bounds for image in graphics.images)
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
-    return bool(covered > 0.25 * page.get_width() * page.get_height())
-
-
-def _not_among(recognised: list[Line], known: list[Line]) -> list[Line]:
-    boxes = np.array([word.box for line in known for word in line]).reshape(-1, 4)
-
-    def is_new(word: Word) -> bool:
-        middle = np.reshape(word.box, (2, 2)).mean(axis=0)
-        return not ((boxes[:, :2] - 0.004 <= middle) & (middle <= boxes[:, 2:] + 0.004)).all(axis=1).any()
-
-    return [words for line in recognised if (words := list(filter(is_new, line)))]
+    return bool(covered > 0.25 * opened.get_width() * opened.get_height())

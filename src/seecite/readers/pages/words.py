@@ -1,31 +1,35 @@
-"""Positioned words, the form that text layers and OCR share."""
+"""Making an item of a page's words."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-import numpy as np
-
+from seecite.core.blocks import Block
 from seecite.core.items import Item
-from seecite.core.source import Box, Source
+from seecite.core.rendering import item_of
+from seecite.core.source import Source
+from seecite.readers.pages.geometry import Line, Page
+from seecite.readers.pages.layout.document import DocumentLayout
 
-
-class Word(NamedTuple):
-    text: str
-    box: Box
-
-
-Line = list[Word]
+_MOST_NAMED = 10
 
 
 def page_item(source: Source, lines: Sequence[Line], snapshot: bytes | None = None) -> Item:
-    boxes = [word.box for line in lines for word in line for _ in word.text.split()]
-    text = "\n".join(" ".join(word.text for word in line) for line in lines)
-    return Item(source, text, np.array(boxes, dtype=np.float32).reshape(-1, 4).clip(0, 1), snapshot)
+    """A lone picture's item, from the lines that `recognise` gives."""
+    words = [word for line in lines for word in line]
+    page = Page(words, 1, 1, recognised=True)
+    return item_from(source, DocumentLayout().figure(page), snapshot=snapshot)
 
 
-def turned(box: Box, turns: int) -> Box:
-    """Where a box ends up when its page is given some quarter turns clockwise."""
-    for _ in range(turns):
-        left, top, right, bottom = box
-        box = 1 - bottom, left, 1 - top, right
-    return box
+def item_from(source: Source, blocks: Sequence[Block], label: str | None = None, snapshot: bytes | None = None) -> Item:
+    return replace(item_of(source, blocks, on_page=True), label=label, snapshot=snapshot)
+
+
+def omissions(unread: Mapping[int, str]) -> list[str]:
+    """One sentence for each cause, from the pages that have print that could not be read."""
+    sentences = []
+    for cause in dict.fromkeys(unread.values()):
+        pages = [str(page) for page, own in unread.items() if own == cause]
+        more = f" and {len(pages) - _MOST_NAMED} more" if len(pages) > _MOST_NAMED else ""
+        named = f"page {pages[0]} has" if len(pages) == 1 else f"pages {', '.join(pages[:_MOST_NAMED])}{more} have"
+        sentences.append(f"{named} {cause}")
+    return sentences
