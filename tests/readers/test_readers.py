@@ -57,14 +57,14 @@ def test_a_scan_is_recognised_with_its_word_positions(folder):
 def test_a_stamp_in_real_text_does_not_hide_the_scan_beneath(folder):
     stamp = "Received by the records office and filed on the second of May"
     (item,) = items_in(write_scan(folder / "scan.pdf", "Invoice total 4815", stamp))
-    assert item.text == f"{stamp}\nInvoice total 4815"
+    assert item.text == f"Invoice total 4815\n{stamp}"
 
 
 def test_a_huge_page_is_rendered_within_bounds(folder):
     canvas = Canvas(str(folder / "huge.pdf"), pagesize=(14400, 14400))
     canvas.drawString(7000, 7000, "needle")
     canvas.save()
-    ((item, picture),) = format_of(folder / "huge.pdf").reader.read(folder / "huge.pdf", Options())
+    (item, picture), _ = format_of(folder / "huge.pdf").reader.read(folder / "huge.pdf", Options())
     assert item.text == "needle"
     assert max(picture.size) <= 1601
 

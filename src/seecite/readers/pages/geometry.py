@@ -17,7 +17,7 @@ class Rect(NamedTuple):
 
 
 class Word(NamedTuple):
-    """`box` is where it is shown. Its edges are those of a `Rect`, and are as far apart in height as its type is big."""
+    """`box` is where it is shown. Its edges are those of a `Rect`, whose height is the size of its type."""
 
     text: str
     box: Box

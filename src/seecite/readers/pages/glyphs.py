@@ -119,10 +119,10 @@ class Glyphs:
         if first is last:
             yield whole
             return
-        if first.size == last.size and self.text[start:end].isalpha():
-            if abs(self._baseline(end - 1, first.direction) - whole.baseline) < first.size / 5:
-                yield whole
-                return
+        is_plain = first.size == last.size and self.text[start:end].rstrip(".,").isalpha()
+        if is_plain and abs(self._baseline(end - 1, first.direction) - whole.baseline) < first.size / 6:
+            yield whole
+            return
         level = whole.baseline
         for index in range(start + 1, end):
             if abs((own := self._baseline(index, first.direction)) - level) > first.size / 6:
@@ -165,7 +165,9 @@ class Glyphs:
         if between == " " and not raw.FPDFText_IsGenerated(self._raw, before.end):
             return None
         is_initial = not between and len(before.text) == 1 and size > 1.8 * own
-        is_near = abs(rise) < 0.7 * max(size, own) and -0.5 * size < gap < (0.12 if between else 0.5) * max(size, own)
+        is_near = abs(rise) < 0.7 * max(size, own) and -(0.2 * min(size, own) if between else size) < gap < (
+            0.12 if between else 0.5
+        ) * max(size, own)
         if not (is_initial or is_near or (not between and piece.style.direction == SLANTED)):
             return None
         first, second = before.text, piece.text

@@ -4,7 +4,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, pairwise
 from statistics import median
 
 from seecite.core import blocks
@@ -211,7 +211,7 @@ def _stand_in(grid: Grid) -> Run:
 
 def _between_blanks(rows: list[Row]) -> list[tuple[int, list[Row]]]:
     edges = [-1, *(at for at, row in enumerate(rows) if not row), len(rows)]
-    return [(start + 1, rows[start + 1 : end]) for start, end in zip(edges, edges[1:], strict=False) if end > start + 1]
+    return [(start + 1, rows[start + 1 : end]) for start, end in pairwise(edges) if end > start + 1]
 
 
 def _is_heading(chain: Chain, body_size: float, rough: bool) -> bool:
