@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 E5 = "intfloat/e5-small-v2"
 SIGLIP = "google/siglip2-base-patch16-224"
 WIDTHS = {E5: 384, SIGLIP: 768}
-_RECIPE = 1
+_RECIPE = 2
 """Raised whenever the conversion changes."""
 _LOADING = {name: threading.Lock() for name in WIDTHS}
 

@@ -1,9 +1,10 @@
-"""Turning the default text towers into 8-bit ONNX graphs, once for each user.
+"""Converts the default text encoders to 8-bit ONNX graphs, once for each user.
 
 They then run two to three times as fast on a processor, and a search needs no import of torch.
 """
 
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,12 @@ from tokenizers import Tokenizer
 from transformers import AutoModel, SiglipTextModel
 
 _SIGLIP_TOKENS = 64
+_E5_TOKENS = 512
 
 
-class _Pooled(torch.nn.Module):
+class _PooledEncoder(torch.nn.Module):
+    """Token ids to one vector."""
+
     def __init__(self, network: Any, by_mean: bool) -> None:
         super().__init__()
         self.network, self._by_mean = network, by_mean
@@ -28,32 +32,55 @@ class _Pooled(torch.nn.Module):
 
 
 def convert(source: str, target: Path, is_siglip: bool) -> None:
+    """Writes `tokenizer.json` and `graph.onnx` into `target`, from the model in the folder `source`."""
     tokenizer = Tokenizer.from_file(f"{source}/tokenizer.json")
-    tokenizer.enable_truncation(_SIGLIP_TOKENS if is_siglip else 512)
+    tokenizer.enable_truncation(_SIGLIP_TOKENS if is_siglip else _E5_TOKENS)
     tokenizer.enable_padding(length=_SIGLIP_TOKENS) if is_siglip else tokenizer.no_padding()
     tokenizer.save(str(target / "tokenizer.json"), pretty=False)
+    # The stages hand over through a file, so that only one copy of the weights is in memory at a time.
+    with tempfile.TemporaryDirectory(dir=target) as scratch:
+        exported = Path(scratch, "exported.onnx")
+        _export(source, tokenizer.encode("an example").ids, exported, is_siglip)
+        if is_siglip:
+            _quantize_outlier_layers(exported)
+        _quantize(exported, target / "graph.onnx")
+
+
+def _export(source: str, example: list[int], exported: Path, is_siglip: bool) -> None:
     network = (SiglipTextModel if is_siglip else AutoModel).from_pretrained(source, attn_implementation="eager")
     if is_siglip:
         network.get_input_embeddings().half()  # Its 256,000 words are most of its size.
-    example, exported = torch.tensor([tokenizer.encode("an example").ids]), target / "exported.onnx"
-    axes = {} if is_siglip else {"ids": {1: "tokens"}}
-    pooled = _Pooled(network, by_mean=not is_siglip).eval()
-    torch.onnx.export(pooled, (example,), exported, dynamo=False, input_names=["ids"], dynamic_axes=axes)
-    del network, pooled
-    _quantise(onnx.load(exported), target / "graph.onnx", has_outliers=is_siglip)
-    exported.unlink()
+    encoder = _PooledEncoder(network, by_mean=not is_siglip).eval()
+    shapes = None if is_siglip else {"ids": {1: torch.export.Dim("tokens", max=_E5_TOKENS)}}
+    torch.onnx.export(encoder, (torch.tensor([example]),), exported, input_names=["ids"], dynamic_shapes=shapes)
 
 
-def _quantise(model: Any, graph: Path, has_outliers: bool) -> None:
-    if has_outliers:
-        # One scale for a whole tensor is quickest, but in SigLIP's second feed-forward layers it loses too much.
-        others = [node.name for node in model.graph.node if "fc2" not in node.name]
-        in_blocks = MatMulNBitsQuantizer(model, bits=8, is_symmetric=True, accuracy_level=4, nodes_to_exclude=others)
-        in_blocks.process()
-        model = in_blocks.model.model
+def _quantize_outlier_layers(exported: Path) -> None:
+    """One scale for a whole input is quickest, but in SigLIP's second feed-forward layers it loses too much."""
+    model = onnx.load(exported, load_external_data=False)
+    # The exporter numbers nodes and weights, so those layers are known by their shape: they alone narrow.
+    narrowing = {
+        weight.name: weight
+        for weight in model.graph.initializer
+        if len(weight.dims) == 2 and weight.dims[0] > weight.dims[1]
+    }
+    others = []
+    for node in model.graph.node:
+        if node.op_type == "MatMul" and node.input[1] in narrowing:
+            onnx.external_data_helper.load_external_data_for_tensor(narrowing[node.input[1]], str(exported.parent))
+        else:
+            others.append(node.name)
+    in_blocks = MatMulNBitsQuantizer(model, bits=8, is_symmetric=True, accuracy_level=4, nodes_to_exclude=others)
+    in_blocks.process()
+    onnx.save(in_blocks.model.model, exported)
+
+
+def _quantize(exported: Path, graph: Path) -> None:
     # The reduced range keeps sums from overflowing on processors without VNNI.
     options = {"per_channel": True, "reduce_range": True, "use_external_data_format": True}
-    quantize_dynamic(model, graph, ["MatMul"], extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT}, **options)
+    quantize_dynamic(
+        exported, graph, ["MatMul"], extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT}, **options
+    )
 
 
 if __name__ == "__main__":
