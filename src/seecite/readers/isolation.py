@@ -1,8 +1,11 @@
 """Readers run in a process of their own, so that a file which hangs or crashes its parser costs only that file."""
 
 import logging
+import os
 import pickle
+import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,46 +16,49 @@ from typing import Any
 from seecite.core.errors import UnreadableError
 from seecite.readers.kinds import is_recording
 from seecite.readers.options import Options, Reading
-from seecite.runtime.processes import start_module
+from seecite.runtime.processes import kill_descendants, start_module
+from seecite.runtime.scratch import ScratchFolder
 
 log = logging.getLogger(__name__)
 
-_AHEAD = 8
+_READ_AHEAD = 8
 """Pages that may be read while earlier ones are still being encoded."""
-_LINGER_SECONDS = 3
-_RECORDING_PATIENCE = 10
+_IDLE_SECONDS = 3
+_RECORDING_TIMEOUT_FACTOR = 10
 
 
 class ReaderProcess:
-    """Started when first needed, and again after a file has brought it down."""
+    """A child process that reads files. It is started when first needed, and again after a file has crashed it."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def count_pages(self, path: Path, options: Options, patience: float) -> float:
-        return float(sum(self._results("count_pages", path, options, patience)))
+    def count_pages(self, path: Path, options: Options, timeout: float) -> float:
+        return float(sum(self._results("count_pages", path, options, timeout)))
 
-    def read(self, path: Path, options: Options, patience: float) -> Reading:
-        return self._results("read", path, options, patience * (_RECORDING_PATIENCE if is_recording(path) else 1))
+    def read(self, path: Path, options: Options, timeout: float) -> Reading:
+        return self._results("read", path, options, timeout * (_RECORDING_TIMEOUT_FACTOR if is_recording(path) else 1))
 
     def stop(self) -> None:
+        """Kills the process and any program that it runs, and deletes their temporary files."""
         if process := self._process:
             self._process = None
-            process.kill()
-            self._room.release(_AHEAD)
+            _kill_tree(process)
+            self._free_slots.release(_READ_AHEAD)
             with suppress(OSError), process:
                 pass
+            self._scratch.remove()
 
-    def _results(self, job: str, path: Path, options: Options, patience: float) -> Iterator[Any]:
+    def _results(self, job: str, path: Path, options: Options, timeout: float) -> Iterator[Any]:
         finished = False
         try:
             self._send((job, path, options))
             while not finished:
                 try:
-                    kind, value = self._replies.get(timeout=patience)
+                    kind, value = self._replies.get(timeout=timeout)
                 except Empty:
-                    raise UnreadableError(f"reading it got nowhere for {patience:g} s; it may be damaged") from None
-                self._room.release()
+                    raise UnreadableError(f"reading it got nowhere for {timeout:g} s; it may be damaged") from None
+                self._free_slots.release()
                 finished = kind in ("done", "refused")
                 if kind == "result":
                     yield value
@@ -76,15 +82,28 @@ class ReaderProcess:
     def _start(self) -> None:
         # A session of its own leaves Ctrl-C to this process.
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        self._process = process = start_module("seecite.readers.worker", start_new_session=True, **pipes)
+        self._scratch = ScratchFolder()
+        folder = self._scratch.path
+        process = start_module("seecite.readers.worker", folder, temp_folder=folder, start_new_session=True, **pipes)
+        self._process = process
         self._replies: SimpleQueue[tuple[str, Any]] = SimpleQueue()
-        self._room = threading.Semaphore(_AHEAD)
-        threading.Thread(target=_listen, args=(process.stdout, self._replies, self._room), daemon=True).start()
+        self._free_slots = threading.Semaphore(_READ_AHEAD)
+        threading.Thread(target=_listen, args=(process.stdout, self._replies, self._free_slots), daemon=True).start()
 
 
-def _listen(stream: Any, replies: SimpleQueue[tuple[str, Any]], room: threading.Semaphore) -> None:
+def _kill_tree(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        kill_descendants(process.pid)
+        process.kill()
+    else:
+        # Its group also holds the orphans of a process that has crashed. macOS refuses a group that is all dead.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def _listen(stream: Any, replies: SimpleQueue[tuple[str, Any]], free_slots: threading.Semaphore) -> None:
     with suppress(EOFError, pickle.UnpicklingError, ValueError, OSError):
-        while room.acquire():
+        while free_slots.acquire():
             replies.put(pickle.load(stream))
     replies.put(("crashed", "it crashed its parser; it may be damaged, or too large for the memory"))
 
@@ -104,6 +123,6 @@ def reader_process(fresh: bool = False) -> Iterator[ReaderProcess]:
         if not fresh:
             ending.pop_all()
             _idle[ticket := object()] = process
-            timer = threading.Timer(_LINGER_SECONDS, lambda: _idle.pop(ticket, ReaderProcess()).stop())
+            timer = threading.Timer(_IDLE_SECONDS, lambda: _idle.pop(ticket, ReaderProcess()).stop())
             timer.daemon = True
             timer.start()
