@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from seecite.cli import asking, evaluating, library_commands, serving, training
-from seecite.cli.terminal import MessageHandler, messages, plain, results
+from seecite.cli import asking, downloading, evaluating, library_commands, serving, training
+from seecite.cli.terminal import MessageHandler, allow_any_character, messages, plain, results
 from seecite.core.errors import SeeciteError, UsageError
 
 _LONG_RUNNING = ("eval", "synthesize", "train", "serve", "mcp")
@@ -24,6 +24,7 @@ app.command("status")(library_commands.status)
 app.command("remove")(library_commands.remove)
 app.command("map")(library_commands.knowledge_map)
 app.command("transcript")(library_commands.transcript)
+app.command("download")(downloading.download)
 app.command("eval")(evaluating.evaluate)
 app.command("synthesize")(training.synthesize)
 app.command("train")(training.train)
@@ -49,6 +50,7 @@ def _root(
 
 
 def main() -> None:
+    allow_any_character()
     atexit.register(gc.freeze)  # Nothing is gained by a last sweep of the libraries' many objects.
     log = logging.getLogger("seecite")
     log.setLevel(logging.INFO)

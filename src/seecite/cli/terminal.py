@@ -1,7 +1,10 @@
 """The two streams: results on standard output, progress and trouble on standard error."""
 
+import io
 import logging
+import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,8 +22,19 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 _LOG_SECONDS = 15
 
 
+def allow_any_character() -> None:
+    """Makes the two streams print every character, whatever the system's code page.
+
+    A file or pipe gets UTF-8. A terminal, or an encoding that the user has set, gets escapes for what it lacks.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=stream.encoding if is_chosen else "utf-8", errors="backslashreplace")
+
+
 def plain(words: object, style: str = "") -> Text:
-    """Words from a document, a file name or a model. They can neither style nor steer the terminal."""
+    """Text from a document, a file name or a model, made safe to print: no markup, and no control characters."""
     return Text(_CONTROL.sub("\ufffd", str(words)), style)
 
 
@@ -29,11 +43,13 @@ def print_json(value: Any, indent: int | None = 2) -> None:
 
 
 def table_console() -> Console:
-    """A file or pipe has no edge to wrap at."""
+    """A console for tables, which does not wrap them in a file or pipe."""
     return Console(width=None if results.is_terminal else 400, highlight=False)
 
 
 class MessageHandler(logging.Handler):
+    """Prints log records on standard error."""
+
     def emit(self, record: logging.LogRecord) -> None:
         messages.print(plain(record.getMessage(), "yellow" if record.levelno > logging.INFO else "dim"))
 

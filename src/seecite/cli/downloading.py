@@ -1,0 +1,27 @@
+"""The command that fetches models ahead of their first use."""
+
+from seecite.cli.options import Adapter, BaseUrl, ModelName
+from seecite.cli.terminal import plain, results
+
+
+def download(model: ModelName = None, base_url: BaseUrl = None, adapter: Adapter = None) -> None:
+    """Fetch and prepare every model that the settings call for, so that seecite then works offline."""
+    from seecite.core.settings import Settings
+    from seecite.index.embedding import encoders, onnx_encoders
+    from seecite.models.choose import local_name
+    from seecite.models.extractor import EXTRACTOR
+    from seecite.readers.options import DEFAULT_SPEECH_MODEL
+    from seecite.runtime.networks import model_folder
+
+    settings = Settings.load(model=model, base_url=base_url, adapter=adapter)
+    names = [
+        settings.text_encoder or encoders.DEFAULT_TEXT_ENCODER,
+        settings.picture_encoder or encoders.DEFAULT_PICTURE_ENCODER,
+        settings.speech_model or DEFAULT_SPEECH_MODEL,
+        EXTRACTOR,
+        *([] if settings.base_url else [local_name(settings)]),
+    ]
+    for name in names:
+        results.print(plain(f"{name}: {model_folder(name)}"))
+        if name in onnx_encoders.WIDTHS:
+            results.print(plain(f"{name}, as an ONNX graph: {onnx_encoders.converted(name)}"))
