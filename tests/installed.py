@@ -1,4 +1,4 @@
-"""A newcomer's first steps with an installed seecite, then the same with the network shut. See scripts/try-wheel."""
+"""A newcomer's first steps with an installed seecite, with the network shut after `download`. See scripts/try-wheel."""
 
 import asyncio
 import json
@@ -49,11 +49,11 @@ async def use_mcp():
 def main():
     assert Path(seecite.__file__).is_relative_to(sys.prefix)
     os.environ["SEECITE_MODEL"] = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
-    index_and_ask()
+    run("download")
     with socket.create_server(("127.0.0.1", 0)) as outside:
         address = f"http://127.0.0.1:{outside.getsockname()[1]}"
         os.environ |= dict.fromkeys(["HF_ENDPOINT", "http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"], address)
-        os.environ |= {"no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1", "SEECITE_LIBRARY": "offline.library"}
+        os.environ |= {"no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
         index_and_ask()
         serve()
         asyncio.run(use_mcp())
