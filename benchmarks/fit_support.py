@@ -1,4 +1,4 @@
-"""Fit the weights and thresholds in seecite/agent/guided/support.py, on questions that no reported figure uses.
+"""Fit the weights and thresholds in agent/profiles/guided/support.py, on questions that no reported figure uses.
 
     python benchmarks/fit_support.py DATA WORK
 
@@ -13,12 +13,14 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from seecite import Library
-from seecite.agent.guided.candidates import Candidate
-from seecite.agent.guided.identity import PhotoReader
-from seecite.agent.guided.reader import GuidedReader
-from seecite.agent.guided.support import recognition_features
-from seecite.agent.inquiry import Inquiry
-from seecite.agent.loop import Agent, Reader, drive, investigate, reader_for
+from seecite.agent.agent import Agent
+from seecite.agent.episode import Episode
+from seecite.agent.loop import run_episode
+from seecite.agent.profiles.guided.candidates import Candidate
+from seecite.agent.profiles.guided.photo import PhotoPolicy
+from seecite.agent.profiles.guided.policy import GuidedPolicy
+from seecite.agent.profiles.guided.support import recognition_features
+from seecite.agent.prompting.caller import drive
 from seecite.agent.strategies import STRATEGIES
 from seecite.evaluation.answers import f1
 from seecite.evaluation.dataset import Dataset, Question
@@ -29,25 +31,20 @@ from seecite.library import load_photo
 Example = tuple[tuple[float, ...], bool]
 
 
-def readings(dataset: Dataset, work: Path, withhold: bool = False) -> Iterator[tuple[Question, Inquiry, Reader]]:
+def episodes(dataset: Dataset, work: Path, withhold: bool = False) -> Iterator[tuple[Question, Episode]]:
     folder = work / dataset.folder.name
     evaluation = Evaluation(dataset, Library(folder / "library"), folder)
     evaluation.index()
     model = ReplayingModel(evaluation.library.model(), folder / "replies.jsonl")
     agent = Agent(model, STRATEGIES["full"], evaluation.library.settings)
-    readers: list[Reader] = []
-
-    def kept_reader(inquiry: Inquiry) -> Reader:
-        readers.append(reader_for(inquiry))
-        return readers[-1]
 
     for question in dataset.questions:
         tools = evaluation.tools(question, Condition(withhold=withhold))
-        inquiry = agent.inquiry(
+        episode = agent.episode(
             question.question, load_photo(question.image and dataset.folder / question.image), tools
         )
-        drive(investigate(inquiry, kept_reader), model)
-        yield question, inquiry, readers.pop()
+        drive(run_episode(episode), model)
+        yield question, episode
 
 
 def candidates(data: Path, work: Path) -> Iterator[tuple[Question, list[Candidate]]]:
@@ -58,20 +55,20 @@ def candidates(data: Path, work: Path) -> Iterator[tuple[Question, list[Candidat
         (multihop.sample(25, seed=0), True),
         (Dataset.load(data / "charts", "train").sample(30, seed=0), False),
     ]:
-        for question, _, reader in readings(dataset, work, withhold):
-            if isinstance(reader, GuidedReader) and (own := reader.candidates.get(question.question)):
+        for question, episode in episodes(dataset, work, withhold):
+            if isinstance(policy := episode.policy, GuidedPolicy) and (own := policy.candidates.get(question.question)):
                 yield question, own
 
 
-def sightings(data: Path, work: Path) -> Iterator[list[Example]]:
+def photo_matches(data: Path, work: Path) -> Iterator[list[Example]]:
     """Every training photo is asked what it shows, and a third of them also with their page hidden."""
     photos = Dataset.load(data / "photos", "train")
     photos.questions[:] = [question.model_copy(update={"question": "What is this?"}) for question in photos.questions]
     for dataset, withhold in [(photos, False), (photos.sample(54, seed=0), True)]:
-        for question, inquiry, reader in readings(dataset, work, withhold):
-            if isinstance(reader, PhotoReader) and reader.signals:
-                right = dataset.holds(question.evidence[0], inquiry.trace.retrieved[0])
-                yield [(recognition_features(*reader.signals), right)]
+        for question, episode in episodes(dataset, work, withhold):
+            if isinstance(policy := episode.policy, PhotoPolicy) and policy.signals:
+                right = dataset.holds(question.evidence[0], episode.state.trace.retrieved[0])
+                yield [(recognition_features(*policy.signals), right)]
 
 
 def is_right(question: Question, candidate: Candidate) -> bool:
@@ -86,13 +83,11 @@ def fit(name: str, questions: list[list[Example]], strength: float, precision: f
         max((model.predict_proba([values[1:]])[0, 1], right) for values, right in examples)
         for examples in filter(None, questions)
     ]
-    chances, outcomes = np.array(sorted(best, reverse=True)).T
+    probabilities, outcomes = np.array(sorted(best, reverse=True)).T
     given = 1 + np.flatnonzero(outcomes.cumsum() / np.arange(1, len(best) + 1) >= precision).max()
     print(f"{name}: weights {tuple(np.round([*model.intercept_, *model.coef_[0]], 2).tolist())}")
-    print(
-        f"  threshold {chances[given - 1]:.2f}: {given} of {len(best)} answered, {outcomes[:given].sum():.0f} rightly,"
-    )
-    print(f"  of {outcomes.sum():.0f} right before abstention")
+    print(f"  threshold {probabilities[given - 1]:.2f}: {given} of {len(best)} answered,")
+    print(f"  {outcomes[:given].sum():.0f} rightly, of {outcomes.sum():.0f} right before abstention")
 
 
 def main() -> None:
@@ -105,7 +100,7 @@ def main() -> None:
         for question, own in candidates(data, work)
     ]
     fit("support", examples, strength=1, precision=0.8)
-    fit("recognition", list(sightings(data, work)), strength=0.001, precision=0.75)
+    fit("recognition", list(photo_matches(data, work)), strength=0.001, precision=0.75)
 
 
 if __name__ == "__main__":

@@ -19,15 +19,15 @@ from pathlib import Path
 from tiny_model import build
 
 from seecite import Library, Reply, Request
-from seecite.agent.loop import Agent
+from seecite.agent.agent import Agent
 from seecite.agent.strategies import STRATEGIES
 from seecite.models.grids import PatchGrid
+from seecite.training.data.tasks import tasks_in
 from seecite.training.methods import METHODS
-from seecite.training.policy import Policy
+from seecite.training.policy_model import PolicyModel
 from seecite.training.rollouts import sample_group
 from seecite.training.running import train
 from seecite.training.synthesis import synthesize
-from seecite.training.tasks import tasks_in
 
 ANIMALS = ["otter", "heron", "badger", "lynx", "newt", "wren"]
 COLOURS = ["red", "green", "blue", "white", "black", "yellow"]
@@ -113,7 +113,7 @@ def opened(work: Path, model: Path | None = None, searches: int = 3) -> Library:
 def held_out(work: Path, model: Path, seed: int) -> dict[str, float]:
     """The sampled policy's mean reward, and its mean number of dead ends."""
     library = opened(work)
-    agent = Agent(Policy(str(model), None, "cpu", None), STRATEGY, library.settings)
+    agent = Agent(PolicyModel(str(model), None, "cpu", None), STRATEGY, library.settings)
     tasks = tasks_in([work / "held-out.jsonl"], library)
     rollouts = [
         sample_group(agent, library, None, task, [at]).rollouts[0] for at, task in enumerate(tasks, 1000 * seed)

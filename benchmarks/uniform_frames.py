@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from seecite import Library
-from seecite.agent.views import View, moments
+from seecite.agent.prompting.views import View, moments
 from seecite.core.terms import content_words
 from seecite.evaluation.dataset import Dataset
 from seecite.models.formats import Phrase

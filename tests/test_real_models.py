@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 from seecite import Library
-from seecite.agent.replies import Verdict
+from seecite.agent.grounding.verification import Verdict
 from seecite.index.embedding import encoders, onnx_encoders
 from seecite.models.choose import SMALL
 from seecite.models.formats import Phrase, Schema

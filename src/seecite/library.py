@@ -12,10 +12,9 @@ from typing import Any
 
 from PIL.Image import Image
 
+from seecite.agent.agent import Agent
 from seecite.agent.answer import Answer
 from seecite.agent.conversation import Turn
-from seecite.agent.loop import Agent, drive
-from seecite.agent.routing import label
 from seecite.agent.strategies import strategy_named
 from seecite.agent.trace import Event
 from seecite.agent.wording import checked_question
@@ -48,7 +47,6 @@ from seecite.tools.toolbox import Toolbox
 log = logging.getLogger(__name__)
 
 PHOTO_EDGE = 2048
-_UNITS_AT_ONCE = 6
 
 Photo = PathLike | Image | None
 Day = date | str | None
@@ -216,11 +214,8 @@ class Library:
         labels = tools.topics.labels(unit.id for unit in units)
         wanted = (unit for unit in units if (describe if isinstance(describe, bool) else unit.id in describe))
         if missing := [unit.id for unit in wanted if unit.id not in labels]:
-            writer = self.model(model)
-            inquiry = Agent(writer, strategy_named("full"), self.settings).inquiry("", None, tools)
-            for start in range(0, len(missing), _UNITS_AT_ONCE):
-                on_progress(Progress("", start, len(missing)))
-                labels |= drive(label(inquiry, missing[start : start + _UNITS_AT_ONCE]), writer)
+            agent = Agent(self.model(model), strategy_named("full"), self.settings)
+            labels |= agent.label_topics(missing, tools, lambda done: on_progress(Progress("", done, len(missing))))
         topics = [
             Topic(
                 unit.id,

@@ -18,7 +18,7 @@ from seecite.core.errors import LibraryError
 from seecite.index.ingest import file_indexer
 from seecite.index.storage import locking
 from seecite.readers import buckets
-from seecite.training.tasks import tasks_in
+from seecite.training.data.tasks import tasks_in
 from tests.conftest import EXAMPLES
 from tests.doubles import names
 from tests.servers import free_ports, running

@@ -7,7 +7,7 @@ from peft import LoraConfig, get_peft_model
 from PIL import Image
 
 from seecite import Library
-from seecite.agent.replies import Verdict
+from seecite.agent.grounding.verification import Verdict
 from seecite.core.errors import ContextOverflowError, ModelError
 from seecite.models.formats import Phrase, Schema
 from seecite.models.local import LocalModel

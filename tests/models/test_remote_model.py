@@ -4,7 +4,8 @@ import socket
 import pytest
 from PIL import Image
 
-from seecite.agent.replies import Reading, Verdict
+from seecite.agent.grounding.verification import Verdict
+from seecite.agent.profiles.free.replies import EvidenceReply
 from seecite.core.errors import ContextOverflowError, ModelError, UsageError
 from seecite.models.formats import Schema
 from seecite.models.protocol import Message, Picture, Request
@@ -33,7 +34,7 @@ def test_a_request_carries_its_schema_picture_and_defused_text(server):
 
 
 def test_nested_schemas_are_strict_too():
-    note = Schema(Reading).json_schema["$defs"]["Note"]
+    note = Schema(EvidenceReply).json_schema["$defs"]["Note"]
     assert (note["required"], note["additionalProperties"]) == (list(note["properties"]), False)
     assert "default" not in json.dumps(note)
 

@@ -16,8 +16,8 @@ from pptx.enum.chart import XL_CHART_TYPE
 from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml.ns import qn
 
-from seecite.agent.quoting import occurrences
-from seecite.agent.tables import spelled_out
+from seecite.agent.grounding.quotes import occurrences
+from seecite.agent.prompting.tables import spelled_out
 from seecite.core.errors import UnreadableError
 from seecite.core.items import Span
 from seecite.readers.documents import archive, libreoffice

@@ -10,7 +10,7 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
-from seecite.agent.quoting import occurrences
+from seecite.agent.grounding.quotes import occurrences
 from seecite.core.errors import UnreadableError
 from seecite.core.passages import passages, sentences
 from seecite.core.source import padded

@@ -14,17 +14,17 @@ from seecite.agent.trace import Step
 from seecite.models.formats import Tagged
 from seecite.models.protocol import Reply
 from seecite.training.loss import Credit, clipped_loss
-from seecite.training.methods import METHODS, Action, Rollout, scoped
+from seecite.training.methods import METHODS, Rollout, TokenAction, scoped
 from seecite.training.rewards import Rewards, evidence_score, is_well_formed
 from seecite.training.rollouts import scope_at
 
-BOTH_SCOPES = [Action(1, "perception"), Action(1, "derivation")]
+BOTH_SCOPES = [TokenAction(1, "perception"), TokenAction(1, "derivation")]
 EVISRAG_GROUP = [
     Rollout(Rewards(perception=perception, derivation=derivation, format=form), BOTH_SCOPES)
     for perception, derivation, form in [(1, 0, 1), (0.5, 1, 1), (0, 0, 0), (0.5, 1, 1)]
 ]
 A, B, C, D, ANSWER = range(1, 6)
-SEGMENTS = [Action(node, "other") for node in (A, B, C, D, ANSWER)]
+SEGMENTS = [TokenAction(node, "other") for node in (A, B, C, D, ANSWER)]
 GGPO_GROUP = [
     Rollout(Rewards(answer=1), SEGMENTS, dead_ends=frozenset({B}), valuable=frozenset({A})),
     Rollout(Rewards(answer=0), SEGMENTS, dead_ends=frozenset({B}), valuable=frozenset({A, C})),
@@ -60,7 +60,7 @@ def test_masked_segments_stay_in_the_denominator(name, objective):
 
 
 def test_a_segments_ratio_is_the_geometric_mean_of_its_tokens():
-    group = [Rollout(Rewards(answer=1), [Action(1, "other")] * 3), Rollout(Rewards(answer=0), [])]
+    group = [Rollout(Rewards(answer=1), [TokenAction(1, "other")] * 3), Rollout(Rewards(answer=0), [])]
     loss, _ = loss_and_slopes(group, replace(METHODS["gspo"], clip=(1, 1)), [0.1, -0.2, 0.4])
     assert -loss * math.sqrt(2) == near(1.105171)
 
@@ -83,13 +83,13 @@ def test_masked_actions_get_exactly_no_gradient(name):
 )
 def test_a_reward_moves_only_the_actions_in_its_scope(name, reward, reached):
     scopes = ["routing", "perception", "derivation", "glance", "other"]
-    group = [Rollout(Rewards(**{reward: value}), [Action(1, scope) for scope in scopes]) for value in (1, 0)]
+    group = [Rollout(Rewards(**{reward: value}), [TokenAction(1, scope) for scope in scopes]) for value in (1, 0)]
     _, slopes = loss_and_slopes(group, METHODS[name])
     assert {scope for scope, slope in zip(scopes, slopes, strict=False) if slope != 0} == reached
 
 
 def test_a_bad_action_that_has_become_likelier_counts_at_most_three_times():
-    group = [Rollout(Rewards(format=value), [Action(1, "other")]) for value in (0, 1)]
+    group = [Rollout(Rewards(format=value), [TokenAction(1, "other")]) for value in (0, 1)]
     loss, slopes = loss_and_slopes(group, METHODS["rs-grpo"], [math.log(10), 0.0])
     assert (loss * 2 * math.sqrt(2), slopes[0]) == (pytest.approx(3 - 1, abs=1e-4), 0)
 
@@ -117,7 +117,7 @@ def test_the_loss_and_its_gradient_are_trls(name, level):
     torch.manual_seed(0)
     method, lengths = METHODS[name], torch.tensor([7, 3, 5, 1])
     rewards = [Rewards(answer=answer) for answer in (1, 0, 0, 1)]
-    group = [Rollout(own, [Action(1, "other")] * int(n)) for own, n in zip(rewards, lengths, strict=True)]
+    group = [Rollout(own, [TokenAction(1, "other")] * int(n)) for own, n in zip(rewards, lengths, strict=True)]
     mask = torch.arange(7) < lengths[:, None]
     logprobs = (torch.randn(4, 7) * 1.5 * method.clip[0]).requires_grad_()
     trainer = MagicMock(
@@ -186,6 +186,6 @@ def test_the_format_reward_wants_each_block_once(text, fine):
 
 
 def test_an_unclosed_tag_does_not_widen_a_scope():
-    inquiry, text = SimpleNamespace(strategy=SimpleNamespace(tagged=True)), WELL_FORMED.replace("</evidence>", "")
-    scopes = {word: scope_at(inquiry, tagged_step(text), text.index(f">{word}") + 2) for word in "oeta"}
+    episode, text = SimpleNamespace(strategy=SimpleNamespace(tagged=True)), WELL_FORMED.replace("</evidence>", "")
+    scopes = {word: scope_at(episode, tagged_step(text), text.index(f">{word}") + 2) for word in "oeta"}
     assert scopes == {"o": "perception", "e": "other", "t": "derivation", "a": "derivation"}

@@ -5,9 +5,9 @@ import pytest
 
 from seecite import Library
 from seecite.core.errors import UsageError
-from seecite.training import inventing
+from seecite.training.data import questions as inventing
+from seecite.training.data.trajectories import trajectories_in
 from seecite.training.synthesis import synthesize
-from seecite.training.trajectories import trajectories_in
 from tests.doubles import ANSWER_NOW, SUPPORTED, ScriptedModel, draft, notes
 
 FACTS = {

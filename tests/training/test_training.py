@@ -14,14 +14,14 @@ from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from seecite import Library
-from seecite.agent.replies import Verdict
+from seecite.agent.grounding.verification import Verdict
 from seecite.core.errors import UsageError
 from seecite.models.formats import Phrase, Schema
 from seecite.models.local import LocalModel
 from seecite.models.protocol import Picture
 from seecite.runtime import networks
 from seecite.training.methods import METHODS
-from seecite.training.policy import Policy
+from seecite.training.policy_model import PolicyModel
 from seecite.training.running import train
 from seecite.training.synthesis import synthesize
 from tests.files import write_pdf
@@ -72,7 +72,7 @@ def weights(folder):
     ids=["forced tokens", "a choice among candidates", "unconstrained"],
 )
 def test_training_sees_the_probabilities_that_were_sampled(tiny, request_):
-    policy, prompts = Policy(tiny, None, "cpu", 4), {}
+    policy, prompts = PolicyModel(tiny, None, "cpu", 4), {}
     policy.sample(request_, torch.Generator().manual_seed(1), prompts)
     policy.generate(asking(Picture(NOISE.resize((64, 64))), "Another prompt comes between."))
     _, call = policy.sample(request_, torch.Generator().manual_seed(0), prompts)
@@ -96,7 +96,9 @@ def test_sft_lowers_the_loss_and_its_result_loads_and_merges(student, trajectori
 
 
 def test_sft_scores_the_reply_alone(tiny):
-    logprobs = Policy(tiny, None, "cpu", 4).reply_logprobs(asking(Picture(NOISE), "A long prompt"), "Yes", bare=True)
+    logprobs = PolicyModel(tiny, None, "cpu", 4).reply_logprobs(
+        asking(Picture(NOISE), "A long prompt"), "Yes", bare=True
+    )
     assert len(logprobs) == len(" Yes") + 1
 
 

@@ -1,1 +1,1 @@
-"""The loop that searches, reads, answers and checks."""
+"""The agent: one loop that takes actions, records evidence, answers and checks the answer."""

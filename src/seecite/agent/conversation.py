@@ -3,37 +3,22 @@
 import re
 from collections.abc import Sequence
 
-from seecite.agent.inquiry import Inquiry, NoUsableReplyError, Steps
-from seecite.agent.replies import Restated
 from seecite.agent.wording import names_in
 from seecite.core.terms import TERM, is_year, numbers
-from seecite.models.formats import Schema
 
 Turn = tuple[str, str]
 """An earlier question and its answer."""
 
-_TURNS = 6
-_LONGEST_ANSWER = 1500
+RECENT_TURNS = 6
 _ELLIPSIS = re.compile(r"(?:and|what about|how about)(?: in| for| at| the)* (.{1,40}?)\W*", re.I)
 _PRONOUN = re.compile(r"\b(it|he|she|they|him|them|that one|(?P<owner>its|his|her|their))\b", re.I)
 
 
-def restate(inquiry: Inquiry, history: Sequence[Turn]) -> Steps[str]:
-    if inquiry.guided:
-        return _by_wording(inquiry.question, history)
-    recent = [(question, answer[:_LONGEST_ANSWER]) for question, answer in history[-_TURNS:]]
-    try:
-        restated = yield from inquiry.call("restate", "restate", Schema(Restated), history=recent, max_tokens=768)
-    except NoUsableReplyError:
-        return _by_wording(inquiry.question, history)
-    return restated.question.strip() or inquiry.question
-
-
-def _by_wording(question: str, history: Sequence[Turn]) -> str:
-    """ "And in 2024?" takes the last question with another year or name, and "it" takes the last name."""
+def restated_by_rule(question: str, history: Sequence[Turn]) -> str:
+    """Restate a follow-up without a model: "And in 2024?" changes the last question, and "it" is the last name."""
     if not history:
         return question
-    before, answer = _by_wording(history[-1][0], history[-_TURNS:-1]), history[-1][1]
+    before, answer = restated_by_rule(history[-1][0], history[-RECENT_TURNS:-1]), history[-1][1]
     names = names_in(before)
     if other := _ELLIPSIS.fullmatch(question):
         years = [found[0] for found in TERM.finditer(before) if is_year(found[0])]

@@ -17,6 +17,7 @@ NO_RELEVANT_INFORMATION = "no relevant information"
 INSUFFICIENT = "insufficient to answer"
 
 AnswerType = Literal["number", "yes or no", "phrase", "list", "overview"]
+NodeKind = Literal["question", "search", "answer"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Evidence:
     finding: str
     quote: str | None = None
     support: float | None = None
-    """In the guided profile, the estimated chance that the finding is the right answer."""
+    """In the guided profile, the estimated probability that the finding is the right answer."""
 
     @property
     def relevant(self) -> bool:
@@ -59,7 +60,7 @@ class Visual:
 
 @dataclass(frozen=True)
 class Route:
-    """A unit of the KnowledgeMap that a search was sent to."""
+    """A topic of the KnowledgeMap that a search was sent to."""
 
     id: int
     title: str | None
@@ -72,7 +73,7 @@ class Node:
     id: int
     parents: list[int]
     query: str
-    kind: Literal["question", "search", "answer"] = "search"
+    kind: NodeKind = "search"
     thought: str = ""
     units: list[Route] = field(default_factory=list)
     hits: list[Hit] = field(default_factory=list)
@@ -121,6 +122,8 @@ Event = Intent | Node | Step | Notice
 
 @dataclass
 class Trace:
+    """Everything that the agent did for one question."""
+
     question: str
     strategy: str
     model: str

@@ -45,14 +45,14 @@ def evaluate(
     """Measure search, answers, abstention, citations, process and cost on labelled questions."""
     from seecite.cli.display import show_report
     from seecite.cli.scoreboard import show_scoreboard
-    from seecite.evaluation import native
+    from seecite.evaluation import benchmarks
     from seecite.evaluation.dataset import Dataset
     from seecite.evaluation.runner import Evaluation, conditions_for
     from seecite.models.choose import load_judge
 
     out = out or Path("seecite-eval", dataset.resolve().stem)
     if format_:
-        questions = native.load(format_, dataset, media, out, sample=sample, seed=seed)
+        questions = benchmarks.load(format_, dataset, media, out, sample=sample, seed=seed)
     else:
         questions = Dataset.load(dataset, split)
         questions = questions.sample(sample, seed) if sample else questions

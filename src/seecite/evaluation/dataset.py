@@ -1,5 +1,6 @@
 """Labelled questions, and the built-in layout for them: a folder with `corpus/` and `questions.jsonl`."""
 
+import operator
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,9 +18,12 @@ from seecite.evaluation.answers import range_iou
 
 _SHARE_INSIDE = 0.3
 
+type SameFile = Callable[[str, str], bool]
+"""Whether a labelled file's name and a source's path mean the same file."""
+
 
 class Place(BaseModel):
-    """Where the evidence is. With no page or time span, it is anywhere in the file."""
+    """The labelled place of some evidence. With no page or time span, it is anywhere in the file."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -30,12 +34,31 @@ class Place(BaseModel):
     quote: str | None = None
     """The supporting words, if they are known. Training rewards evidence that matches them."""
 
-    def is_on_page(self, source: Source) -> bool:
-        return self.page in (None, source.page or 1)
+    def touches(self, source: Source, same_file: SameFile = operator.eq) -> bool:
+        """Whether any of it shows in a source."""
+        return self._on_page(source, same_file) and (self.start is None or self.span_iou(source) > 0)
 
-    def shows_in(self, source: Source) -> bool:
-        """Whether any of it is in a source of its own file."""
-        return self.is_on_page(source) and (self.start is None or span_iou(self, source) > 0)
+    def holds(self, source: Source, same_file: SameFile = operator.eq) -> bool:
+        """Whether a hit or citation counts as right: it is on the page, and enough of it is in the time span."""
+        if not self._on_page(source, same_file):
+            return False
+        if self.start is None or self.end is None:
+            return True
+        if source.start is None:
+            return False
+        end = source.start if source.end is None else source.end
+        # Negative when the two are apart, so a single moment needs no rule of its own.
+        inside = min(end, self.end) - max(source.start, self.start)
+        return round(inside - _SHARE_INSIDE * (end - source.start), 6) >= 0
+
+    def span_iou(self, source: Source) -> float:
+        """Intersection over union of the two time spans, whatever their files; 0 if either has none."""
+        if self.start is None or self.end is None or source.start is None or source.end is None:
+            return 0.0
+        return range_iou((self.start, self.end), (source.start, source.end))
+
+    def _on_page(self, source: Source, same_file: SameFile) -> bool:
+        return self.page in (None, source.page or 1) and same_file(self.file, source.path)
 
 
 class Question(BaseModel):
@@ -95,39 +118,17 @@ class Dataset:
     def corpus(self) -> Path:
         return (self.corpus_folder or self.folder / "corpus").resolve()
 
+    def same_file(self, file: str, path: str) -> bool:
+        return self.identity(path) == self.identity(str(self.corpus / file))
+
     def holds(self, place: Place, source: Source) -> bool:
-        return self._in_file(place, source) and place.is_on_page(source) and _in_time(place, source)
-
-    def touches(self, place: Place, source: Source) -> bool:
-        """Whether any of the evidence shows in a source."""
-        return self._in_file(place, source) and place.shows_in(source)
-
-    def _in_file(self, place: Place, source: Source) -> bool:
-        return self.identity(source.path) == self.identity(str(self.corpus / place.file))
+        return place.holds(source, self.same_file)
 
     def official_scores(self, question: Question, answer: str, cited: Sequence[Citation]) -> dict[str, float]:
         """The benchmark's own metrics. An abstention is an empty answer."""
         if self.scorer is None or not (question.answers or self.has_unanswerable):
             return {}
         return {f"official_{name}": float(value) for name, value in self.scorer(question, answer, cited).items()}
-
-
-def span_iou(place: Place, source: Source) -> float:
-    """Intersection over union of two time spans, whatever their files; 0 if either has none."""
-    if place.start is None or place.end is None or source.start is None or source.end is None:
-        return 0.0
-    return range_iou((place.start, place.end), (source.start, source.end))
-
-
-def _in_time(place: Place, source: Source) -> bool:
-    if place.start is None or place.end is None:
-        return True
-    if source.start is None:
-        return False
-    end = source.start if source.end is None else source.end
-    # Negative when the two are apart, so a single moment needs no rule of its own.
-    inside = min(end, place.end) - max(source.start, place.start)
-    return round(inside - _SHARE_INSIDE * (end - source.start), 6) >= 0
 
 
 @contextmanager

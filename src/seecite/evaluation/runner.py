@@ -7,8 +7,8 @@ from itertools import product
 from pathlib import Path
 
 import seecite
-from seecite.agent.loop import Agent
-from seecite.agent.prompting import Prompts
+from seecite.agent.agent import Agent
+from seecite.agent.prompting.templates import Prompts
 from seecite.agent.strategies import strategy_named
 from seecite.core.retrieval import Query
 from seecite.core.source import Source
@@ -99,7 +99,7 @@ class Evaluation:
 
     def tools(self, question: Question, condition: Condition) -> Toolbox:
         def is_evidence(source: Source) -> bool:
-            return any(self.dataset.touches(place, source) for place in question.evidence)
+            return any(place.touches(source, self.dataset.same_file) for place in question.evidence)
 
         within = None if self.pooled else question.document
         scope = self.library.scope(self.dataset.corpus / within if within else self._whole_corpus)

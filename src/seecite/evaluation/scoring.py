@@ -7,7 +7,7 @@ from seecite.agent.answer import Citation, Usage
 from seecite.agent.trace import Trace
 from seecite.core.source import Source
 from seecite.evaluation import answers
-from seecite.evaluation.dataset import Dataset, Question, span_iou
+from seecite.evaluation.dataset import Dataset, Question
 from seecite.evaluation.summary import Scores
 from seecite.tools.toolbox import Toolbox
 
@@ -73,7 +73,7 @@ def process_scores(dataset: Dataset, question: Question, trace: Trace, tools: To
 
 def _timing(dataset: Dataset, question: Question, sources: Sequence[Source], name: str) -> dict[str, float]:
     timed = [place for place in question.evidence if place.start is not None]
-    overlaps = (span_iou(p, source) for p in timed for source in sources if source.path == str(dataset.corpus / p.file))
+    overlaps = (p.span_iou(source) for p in timed for source in sources if dataset.same_file(p.file, source.path))
     return {name: max(overlaps, default=0.0)} if timed and sources else {}
 
 

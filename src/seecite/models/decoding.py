@@ -8,7 +8,7 @@ import torch
 from llguidance import LLMatcher, LLTokenizer
 
 from seecite.core.errors import ModelError
-from seecite.models.formats import Format
+from seecite.models.formats import ReplyFormat
 
 
 class Continuation:
@@ -58,7 +58,7 @@ class Decoded:
     finished: bool = False
 
 
-def matcher_for(reply_format: Format[Any], tokenizer: LLTokenizer) -> LLMatcher | None:
+def matcher_for(reply_format: ReplyFormat[Any], tokenizer: LLTokenizer) -> LLMatcher | None:
     if schema := reply_format.json_schema:
         # With free whitespace a weak model can pad for ever.
         layout: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}

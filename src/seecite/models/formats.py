@@ -20,7 +20,7 @@ class MalformedReplyError(ValueError):
     """A reply that is not in the format asked for. The message is shown to the model."""
 
 
-class Format(Protocol[Value_co]):
+class ReplyFormat(Protocol[Value_co]):
     @property
     def json_schema(self) -> dict[str, Any] | None:
         """The constraint, if the reply is JSON."""

@@ -11,7 +11,7 @@ from PIL.Image import Image
 
 from seecite.core.settings import ProfileName
 from seecite.core.source import Source
-from seecite.models.formats import Format
+from seecite.models.formats import ReplyFormat
 from seecite.models.grids import Grid
 
 
@@ -34,7 +34,7 @@ class Request:
     purpose: str
     """The step that asks, such as "read" or "answer"."""
     messages: tuple[Message, ...]
-    format: Format[Any]
+    format: ReplyFormat[Any]
     max_tokens: int
     candidates: tuple[str, ...] = ()
     """Other replies whose likelihood is wanted too."""

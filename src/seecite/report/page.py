@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from seecite.agent.answer import Answer
+from seecite.agent.profiles import PROFILES
 from seecite.agent.trace import Trace
 from seecite.core.errors import UnreadableError
 from seecite.core.source import Source
@@ -30,7 +31,12 @@ def fragment_html(
     """An answer with its evidence and graph. With no answer yet, the graph so far. The web app shows this too."""
     drawing = {"layout": Layout.of(trace), "width": WIDTH, "height": HEIGHT}
     return _TEMPLATES.get_template("answer.html").render(
-        answer=answer, trace=trace, picture=picture, link=link, **drawing
+        answer=answer,
+        trace=trace,
+        guesses=PROFILES[trace.profile].findings_are_guesses,
+        picture=picture,
+        link=link,
+        **drawing,
     )
 
 

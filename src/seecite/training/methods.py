@@ -8,20 +8,20 @@ from typing import Literal, NamedTuple
 from seecite.core.errors import UsageError
 from seecite.training.rewards import Rewards
 
-Scope = Literal["routing", "perception", "derivation", "glance", "other"]
+RewardScope = Literal["routing", "perception", "derivation", "glance", "other"]
 """What an action is part of. A small model's glance both reads a source and answers from it."""
 
 
-class Action(NamedTuple):
+class TokenAction(NamedTuple):
     node: int
     """The node of the memory graph that it helped to make."""
-    scope: Scope
+    scope: RewardScope
 
 
 @dataclass(frozen=True)
 class Rollout:
     rewards: Rewards
-    actions: Sequence[Action]
+    actions: Sequence[TokenAction]
     dead_ends: frozenset[int] = frozenset()
     """Search nodes that the answer does not descend from."""
     valuable: frozenset[int] = frozenset()

@@ -5,26 +5,29 @@ from dataclasses import dataclass, field
 
 import torch
 
-from seecite.agent.inquiry import Inquiry
-from seecite.agent.loop import Agent, drive, investigate, reader_for
+from seecite.agent.agent import Agent
+from seecite.agent.baselines.evisrag import Tag
+from seecite.agent.episode import Episode
+from seecite.agent.loop import run_episode
+from seecite.agent.prompting.caller import drive
 from seecite.agent.trace import Step
 from seecite.library import Library
 from seecite.models.decoding import Continuation
 from seecite.models.protocol import Model, Reply, Request
-from seecite.training.methods import Action, Rollout, Scope
-from seecite.training.policy import Call, Policy
+from seecite.training.data.tasks import Task
+from seecite.training.methods import RewardScope, Rollout, TokenAction
+from seecite.training.policy_model import Call, PolicyModel
 from seecite.training.rewards import rewards_of
-from seecite.training.tasks import Task
 
 UNTRAINED = ("label", "caption")
 """Calls that describe the library, and are no part of answering a question."""
 
-_BY_PURPOSE: dict[str, Scope] = {"route": "routing", "read": "perception"}
-_BY_BLOCK: dict[str, Scope] = {
-    "observe": "perception",
-    "evidence": "perception",
-    "think": "derivation",
-    "answer": "derivation",
+_BY_PURPOSE: dict[str, RewardScope] = {"route": "routing", "read": "perception"}
+_BY_BLOCK: dict[str, RewardScope] = {
+    Tag.OBSERVE: "perception",
+    Tag.EVIDENCE: "perception",
+    Tag.THINK: "derivation",
+    Tag.ANSWER: "derivation",
 }
 
 
@@ -37,21 +40,21 @@ class Group:
 
 
 def sample_group(agent: Agent, library: Library, judge: Model | None, task: Task, seeds: Sequence[int]) -> Group:
-    assert isinstance(agent.model, Policy)
+    assert isinstance(agent.model, PolicyModel)
     group = Group([], [])
     prompts: dict[str, Continuation] = {}  # The rollouts of a group mostly start with the same prompts.
     for seed in seeds:
-        inquiry = task.inquiry(agent, library)
+        episode = task.episode(agent, library)
         sampler = _Sampler(agent.model, torch.Generator().manual_seed(seed), prompts)
-        conclusion = drive(investigate(inquiry, reader_for), sampler)
-        trace, actions = inquiry.trace, []
+        conclusion = drive(run_episode(episode), sampler)
+        trace, actions = episode.state.trace, []
         for step, call in zip(trace.steps, sampler.calls, strict=True):
             if call.logprobs:
-                actions += [Action(_node(inquiry, step), scope_at(inquiry, step, end)) for end in call.positions]
+                actions += [TokenAction(_node(episode, step), scope_at(episode, step, end)) for end in call.positions]
                 group.calls.append(call)
         leading = trace.lineage([trace.graph[-1].id])
         rollout = Rollout(
-            rewards_of(task, inquiry, conclusion, judge),
+            rewards_of(task, episode, conclusion, judge),
             actions,
             frozenset(node.id for node in trace.searches if node.id not in leading),
             frozenset(node.id for node in trace.searches if any(task.place_of(hit.source) for hit in node.hits)),
@@ -60,30 +63,30 @@ def sample_group(agent: Agent, library: Library, judge: Model | None, task: Task
     return group
 
 
-def scope_at(inquiry: Inquiry, step: Step, end: int) -> Scope:
+def scope_at(episode: Episode, step: Step, end: int) -> RewardScope:
     """The scope of the token that ends at this offset. Outside a tagged reply's blocks, only its format counts."""
-    if inquiry.strategy.tagged:
+    if episode.strategy.tagged:
         inside = (_BY_BLOCK[tag] for tag, span in step.offsets.items() if span.start < end <= span.end)
         return next(inside, "other")
-    return "glance" if _is_glance(inquiry, step) else _BY_PURPOSE.get(step.purpose, "derivation")
+    return "glance" if _is_glance(episode, step) else _BY_PURPOSE.get(step.purpose, "derivation")
 
 
-def _node(inquiry: Inquiry, step: Step) -> int:
-    """Binding and planning open the next node. Whatever gives the answer belongs to the answer's node."""
+def _node(episode: Episode, step: Step) -> int:
+    """The node that a step helps to make: the next for binding and planning, the last for whatever answers."""
     if step.purpose in ("bind", "plan"):
         return step.node + 1
-    is_search = step.purpose in _BY_PURPOSE and not _is_glance(inquiry, step)
-    return step.node if is_search else inquiry.trace.graph[-1].id
+    is_search = step.purpose in _BY_PURPOSE and not _is_glance(episode, step)
+    return step.node if is_search else episode.state.trace.graph[-1].id
 
 
-def _is_glance(inquiry: Inquiry, step: Step) -> bool:
-    return step.purpose == "read" and inquiry.guided and inquiry.strategy.records
+def _is_glance(episode: Episode, step: Step) -> bool:
+    return step.purpose == "read" and episode.policy.answers_while_reading
 
 
 @dataclass
 class _Sampler:
-    policy: Policy
-    chance: torch.Generator
+    policy: PolicyModel
+    generator: torch.Generator
     prompts: dict[str, Continuation]
     calls: list[Call] = field(default_factory=list)
     """One for each step of the trace."""
@@ -92,5 +95,5 @@ class _Sampler:
         self.calls.append(Call(request))
         if request.purpose in UNTRAINED:
             return self.policy.generate(request)
-        reply, self.calls[-1] = self.policy.sample(request, self.chance, self.prompts)
+        reply, self.calls[-1] = self.policy.sample(request, self.generator, self.prompts)
         return reply

@@ -10,20 +10,20 @@ from pathlib import Path
 import torch
 from accelerate import Accelerator
 
-from seecite.agent.loop import Agent
+from seecite.agent.agent import Agent
 from seecite.agent.strategies import Strategy, strategy_named
 from seecite.core.errors import UsageError
 from seecite.library import Library
 from seecite.models.choose import local_name
 from seecite.models.protocol import Model
+from seecite.training.data.tasks import tasks_in
+from seecite.training.data.trajectories import trajectories_in
 from seecite.training.methods import method_named
-from seecite.training.policy import Policy
-from seecite.training.reinforced import reinforce
+from seecite.training.policy_model import PolicyModel
+from seecite.training.reinforcement import reinforce
 from seecite.training.rollouts import sample_group
 from seecite.training.supervised import imitate
-from seecite.training.tasks import tasks_in
-from seecite.training.trainer import Metrics, Recipe, Trainer
-from seecite.training.trajectories import trajectories_in
+from seecite.training.trainer import Metrics, Trainer, TrainingConfig
 
 _LEARNING_RATES = {(True, True): 2e-4, (True, False): 1e-5, (False, True): 2e-5, (False, False): 1e-6}
 """By whether training is supervised, and whether it is of an adapter."""
@@ -66,12 +66,12 @@ def train(
     trajectories, tasks = (trajectories_in(data), None) if is_supervised else (None, tasks_in(data, library))
     steps = steps or math.ceil(epochs * len(trajectories or tasks or ()) / batch)
     learning_rate = learning_rate or _LEARNING_RATES[is_supervised, bool(rank)]
-    recipe = Recipe(method, steps, batch, learning_rate, rank, group, passes, followed.name, withhold, seed)
+    config = TrainingConfig(method, steps, batch, learning_rate, rank, group, passes, followed.name, withhold, seed)
 
     accelerator = Accelerator(cpu=settings.device == "cpu")
     torch.manual_seed(seed)  # Every process must start from the same adapter.
-    policy = Policy(local_name(settings), settings.adapter, str(accelerator.device), rank)
-    trainer, agent = Trainer(accelerator, policy, recipe), Agent(policy, followed, settings)
+    policy = PolicyModel(local_name(settings), settings.adapter, str(accelerator.device), rank)
+    trainer, agent = Trainer(accelerator, policy, config), Agent(policy, followed, settings)
 
     def lesson(step: int) -> Metrics:
         if trajectories:

@@ -1,8 +1,8 @@
 """One step of supervised training."""
 
-from seecite.training.tasks import Rows
+from seecite.training.data.tasks import Rows
+from seecite.training.data.trajectories import Trajectory
 from seecite.training.trainer import Metrics, Trainer
-from seecite.training.trajectories import Trajectory
 
 
 def imitate(trainer: Trainer, trajectories: Rows[Trajectory], step: int) -> Metrics:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from seecite.agent.inquiry import NoUsableReplyError
-from seecite.agent.loop import Agent, drive, investigate, reader_for
+from seecite.agent.agent import Agent
+from seecite.agent.loop import run_episode
+from seecite.agent.prompting.caller import NoUsableReplyError, drive
 from seecite.agent.strategies import Strategy, strategy_named
 from seecite.core.errors import ContextOverflowError, UsageError
 from seecite.library import Library
@@ -16,12 +17,12 @@ from seecite.models.formats import Phrase
 from seecite.models.protocol import Model, Reply, Request
 from seecite.runtime.executor import spread
 from seecite.tools.toolbox import Toolbox
-from seecite.training.inventing import Seed, invent
-from seecite.training.label_teacher import LabelTeacher
-from seecite.training.rewards import answer_marks, own_answer
+from seecite.training.data.label_teacher import LabelTeacher
+from seecite.training.data.questions import Seed, invent
+from seecite.training.data.tasks import MODEL_LABELLED, Task, is_drawn, tasks_in
+from seecite.training.data.trajectories import StoredStep, Trajectory, TrajectoryFile
+from seecite.training.rewards import answer_marks, credited_answer
 from seecite.training.rollouts import UNTRAINED
-from seecite.training.tasks import MODEL_LABELLED, Task, is_drawn, tasks_in
-from seecite.training.trajectories import Trajectory, TrajectoryFile, Turn
 
 Job = Task | str
 """A labelled task, or the name that seeds a question for the teacher to write."""
@@ -66,16 +67,16 @@ def synthesize(
             yield from (twin for twin in twins if twin.key not in file.tried)
         yield from (name for number in range(count) if (name := f"written-{seed}-{number}") not in file.tried)
 
-    lesson = _Lesson(library, teacher, from_labels, strategy, file.pictures_folder)
+    synthesiser = _Synthesiser(library, teacher, from_labels, strategy, file.pictures_folder)
     total, kept = sum(1 for _ in waiting()), 0
-    for done, result in enumerate(spread(lesson, waiting(), library.settings.ray), 1):
+    for done, result in enumerate(spread(synthesiser, waiting(), library.settings.ray), 1):
         kept += file.add(*result)
         on_progress(done, total)
     return Tally(total, kept, len(file))
 
 
 @dataclass
-class _Listener:
+class _RecordingModel:
     """Passes requests on to a model, and keeps them."""
 
     model: Model
@@ -87,7 +88,7 @@ class _Listener:
 
 
 @dataclass
-class _Lesson:
+class _Synthesiser:
     """Turns one job into its name, its trajectory if that checks out, and the pictures to keep with it."""
 
     library: Library
@@ -112,7 +113,7 @@ class _Lesson:
     def _written_and_worked(self, name: str, pictures: dict[str, bytes]) -> Trajectory | None:
         scope = self.library.scope()
         seed = Seed.drawn(name, scope)
-        task = drive(invent(self._agent.inquiry("", None, Toolbox(scope)), seed), self._agent.model) if seed else None
+        task = drive(invent(self._agent.episode("", None, Toolbox(scope)), seed), self._agent.model) if seed else None
         if seed is None or task is None:
             return None
         if (photo := seed.photo()) is None:
@@ -124,18 +125,18 @@ class _Lesson:
         return worked and worked.model_copy(update={"image": kept})
 
     def _worked(self, task: Task, pictures: dict[str, bytes]) -> Trajectory | None:
-        inquiry, teacher = task.inquiry(self._agent, self.library), self._agent.model
-        teacher = LabelTeacher(task, inquiry, teacher) if self.from_labels else teacher
-        listener = _Listener(teacher)
-        conclusion = drive(investigate(inquiry, reader_for), listener)
+        episode, teacher = task.episode(self._agent, self.library), self._agent.model
+        teacher = LabelTeacher(task, episode, teacher) if self.from_labels else teacher
+        recording = _RecordingModel(teacher)
+        conclusion = drive(run_episode(episode), recording)
         cited = [bool(task.place_of(entry.source)) or not task.evidence for entry in conclusion.evidence]
-        cites_evidence = not task.answerable or (bool(own_answer(inquiry, conclusion) and cited) and all(cited))
-        right, _ = answer_marks(task, inquiry, conclusion, judge=None)
+        cites_evidence = not task.answerable or (bool(credited_answer(episode, conclusion) and cited) and all(cited))
+        right, _ = answer_marks(task, episode, conclusion, judge=None)
         if not (right and cites_evidence):
             return None
         turns = [
-            Turn.of(request, step.reply.text, self.folder, pictures)
-            for request, step in zip(listener.requests, inquiry.trace.steps, strict=True)
+            StoredStep.of(request, step.reply.text, self.folder, pictures)
+            for request, step in zip(recording.requests, episode.state.trace.steps, strict=True)
             if step.error is None and step.purpose not in UNTRAINED and _could_be_said(request, step.reply.text)
         ]
         if not turns:
@@ -147,6 +148,6 @@ class _Lesson:
 
 
 def _could_be_said(request: Request, reply: str) -> bool:
-    """A teacher without constrained decoding may decline where the student has to give a number."""
+    """Whether the student's grammar allows a reply. An unconstrained teacher may decline where a number is due."""
     pattern = request.format.pattern if isinstance(request.format, Phrase) else None
     return pattern is None or bool(re.fullmatch(pattern, reply.strip()))

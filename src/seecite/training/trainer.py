@@ -13,14 +13,14 @@ import torch
 from accelerate import Accelerator
 
 from seecite.core.errors import UsageError
-from seecite.training.policy import Policy
+from seecite.training.policy_model import PolicyModel
 
 Metrics = dict[str, float]
 _CHECKPOINT = "checkpoint.pt"
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainingConfig:
     """Everything that decides the result, besides the data and the model."""
 
     method: str
@@ -39,9 +39,9 @@ class Recipe:
 class Trainer:
     """Each process holds the whole model and takes its share of a batch. Their gradients are summed."""
 
-    def __init__(self, accelerator: Accelerator, policy: Policy, recipe: Recipe) -> None:
-        self.policy, self.recipe, self._accelerator = policy, recipe, accelerator
-        self._optimiser = torch.optim.AdamW(policy.weights.values(), recipe.learning_rate, weight_decay=0.01)
+    def __init__(self, accelerator: Accelerator, policy: PolicyModel, config: TrainingConfig) -> None:
+        self.policy, self.config, self._accelerator = policy, config, accelerator
+        self._optimiser = torch.optim.AdamW(policy.weights.values(), config.learning_rate, weight_decay=0.01)
 
     def run(self, lesson: Callable[[int], Metrics], out: Path, identity: str, every: int) -> Iterator[Metrics]:
         """Take each step that `out` does not hold yet."""
@@ -49,14 +49,14 @@ class Trainer:
 
         start, is_main = self._resume(out / _CHECKPOINT, identity), self._accelerator.is_main_process
         curves = SummaryWriter(out / "tensorboard", purge_step=start + 1) if is_main else None
-        for step in range(start, self.recipe.steps):
+        for step in range(start, self.config.steps):
             self._optimiser.param_groups[0]["lr"] = self._learning_rate(step)
             metrics = lesson(step)
             if curves:
                 for name, value in metrics.items():
                     curves.add_scalar(name, value, step + 1)
                 curves.flush()
-                if (step + 1) % every == 0 or step + 1 == self.recipe.steps:
+                if (step + 1) % every == 0 or step + 1 == self.config.steps:
                     self._save(out, step + 1, identity)
             yield {"step": step + 1, **metrics}
         if curves:
@@ -64,9 +64,9 @@ class Trainer:
 
     def share(self, batch: int, rows: int) -> list[tuple[int, int]]:
         """This process's part of the numbered batch: each position in the run, with the row that is there."""
-        size, accelerator = self.recipe.batch, self._accelerator
+        size, accelerator = self.config.batch, self._accelerator
         positions = range(batch * size, (batch + 1) * size)[accelerator.process_index :: accelerator.num_processes]
-        return [(at, _shuffled(rows, self.recipe.seed, at // rows)[at % rows]) for at in positions]
+        return [(at, _shuffled(rows, self.config.seed, at // rows)[at % rows]) for at in positions]
 
     def summed(self, counts: Mapping[str, float]) -> Metrics:
         values = torch.tensor(list(counts.values()), dtype=torch.float32, device=self._accelerator.device)
@@ -84,14 +84,14 @@ class Trainer:
         self._optimiser.zero_grad()
 
     def _learning_rate(self, step: int) -> float:
-        if self.recipe.method != "sft":
-            return self.recipe.learning_rate
-        warmed = min(1.0, (step + 1) / math.ceil(self.recipe.steps / 20))
-        return self.recipe.learning_rate * warmed * (1 + math.cos(math.pi * step / self.recipe.steps)) / 2
+        if self.config.method != "sft":
+            return self.config.learning_rate
+        warmed = min(1.0, (step + 1) / math.ceil(self.config.steps / 20))
+        return self.config.learning_rate * warmed * (1 + math.cos(math.pi * step / self.config.steps)) / 2
 
     def _settings(self, identity: str) -> dict[str, Any]:
         """RL can be given more steps later. SFT cannot, since its schedule depends on them."""
-        return asdict(self.recipe) | {"model or data": identity} | ({} if self.recipe.method == "sft" else {"steps": 0})
+        return asdict(self.config) | {"model or data": identity} | ({} if self.config.method == "sft" else {"steps": 0})
 
     def _save(self, out: Path, step: int, identity: str) -> None:
         self.policy.save(out)

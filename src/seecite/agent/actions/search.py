@@ -1,0 +1,74 @@
+"""The search action, which opens a node of the memory graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+from seecite.agent.actions.routing import route
+from seecite.agent.episode import Episode, Observation
+from seecite.agent.prompting.caller import Steps
+from seecite.agent.state import AgentState
+from seecite.agent.trace import Notice
+from seecite.core.retrieval import Query, RetrievedItem
+from seecite.core.source import Box
+from seecite.core.terms import content_words, terms
+from seecite.readers.pixels import cropped
+from seecite.tools.toolbox import Toolbox
+
+_OVERVIEW_POOL = 60
+
+
+@dataclass(frozen=True)
+class SearchAction:
+    words: str
+    parents: Sequence[int] = (0,)
+    region: Box | None = None
+    """The part of the question's photo to search with, if any."""
+    paths: tuple[str, ...] | None = None
+    """Files to keep to, when an earlier hit has named them."""
+    thought: str = ""
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """A key that is the same for searches that differ only in word order, case or filler."""
+        region = self.region and tuple(round(edge, 1) for edge in self.region)
+        return frozenset(content_words(self.words) or terms(self.words)), region, self.paths
+
+    def is_repeat(self, state: AgentState) -> bool:
+        """Whether it has been run already. If so, that is reported."""
+        if repeated := self.identity in state.searched:
+            state.notice(Notice("repeat", f'Did not search again for "{self.words}".'))
+        return repeated
+
+    def run(self, episode: Episode) -> Steps[Observation | None]:
+        state = episode.state
+        if self.is_repeat(state):
+            return None
+        state.searched.add(self.identity)
+        state.open_node(self.words, self.parents, thought=self.thought)
+        tools = episode.tools.within(self.paths) if self.paths else episode.tools
+        query = Query(self.words, state.photo and self.region and cropped(state.photo, self.region))
+        if episode.strategy.routing and not self.paths:
+            query = yield from route(episode, query)
+        count = episode.strategy.hits or episode.limits.hits
+        if state.intent.answer_type == "overview" and len(state.trace.searches) == 1:
+            hits = _across_files(episode.tools, tools.search(query, _OVERVIEW_POOL), 2 * count)
+        else:
+            hits = tools.search(query, count)
+        state.node.hits = [found.hit for found in hits]
+        state.emit(state.node)
+        return Observation(hits)
+
+
+def _across_files(tools: Toolbox, hits: Sequence[RetrievedItem], count: int) -> list[RetrievedItem]:
+    """The hits for a broad question: some of every file, with each file's opening, which says what it is."""
+    by_file: dict[str, list[RetrievedItem]] = {}
+    for found in hits:
+        by_file.setdefault(found.item.source.path, []).append(found)
+    for path, own in islice(by_file.items(), count):
+        if (opening := tools.read.first_item(path)) and opening.source != own[0].item.source:
+            own[1:] = [
+                RetrievedItem.whole(opening),
+                *(found for found in own[1:] if found.item.source != opening.source),
+            ]
+    return [found for row in zip_longest(*by_file.values()) for found in row if found][:count]

@@ -1,0 +1,86 @@
+"""The agent as its callers use it: a question goes in, and an answer comes out."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from PIL.Image import Image
+
+from seecite.agent.answer import Answer, Citation, Conclusion, Usage
+from seecite.agent.conversation import Turn
+from seecite.agent.episode import Episode
+from seecite.agent.loop import run_episode
+from seecite.agent.memory.graph import Memory
+from seecite.agent.profiles import PROFILES
+from seecite.agent.prompting.caller import ModelCaller, drive
+from seecite.agent.prompting.templates import Prompts
+from seecite.agent.state import AgentState
+from seecite.agent.strategies import Strategy
+from seecite.agent.trace import Event, Trace
+from seecite.core.settings import Settings
+from seecite.models.protocol import Model
+from seecite.tools.labels import Label
+from seecite.tools.toolbox import Toolbox
+
+_CLOSEST = 3
+_TOPICS_AT_ONCE = 6
+
+
+@dataclass(frozen=True)
+class Agent:
+    model: Model
+    strategy: Strategy
+    settings: Settings
+
+    def episode(self, question: str, photo: Image | None, tools: Toolbox) -> Episode:
+        """Set up one question, for code that drives the loop itself."""
+        strategy, settings = self.strategy, self.settings
+        profile = PROFILES[settings.profile or self.model.profile]
+        limits = replace(profile.limits, searches=settings.searches or profile.limits.searches)
+        trace = Trace(question, strategy.name, self.model.name, profile.name, memory_pixels=limits.memory_pixels)
+        state = AgentState(question, photo, trace)
+        prompts = Prompts(settings.prompts, profile.prompts, profile=profile.name, context=strategy.memory_layout)
+        model = ModelCaller(state, prompts, self.model.grid, limits)
+        return Episode(state, model, Memory(state, model, strategy, limits), tools, strategy, profile, limits, settings)
+
+    def answer(
+        self,
+        question: str,
+        photo: Image | None,
+        tools: Toolbox,
+        on_event: Callable[[Event], None] | None = None,
+        history: Sequence[Turn] = (),
+    ) -> Answer:
+        started, episode = time.perf_counter(), self.episode(question, photo, tools)
+        state = episode.state
+        state.on_event = on_event
+        if history:
+            state.question = state.node.query = drive(episode.profile.restate(episode, history), self.model)
+        conclusion = drive(run_episode(episode), self.model)
+        return _answer(conclusion, state.trace, tools, Usage.of(state.trace.steps, time.perf_counter() - started))
+
+    def label_topics(
+        self, topics: Sequence[int], tools: Toolbox, on_progress: Callable[[int], None]
+    ) -> dict[int, Label]:
+        """Write titles and descriptions for topics of the KnowledgeMap. `on_progress` is told how many are done."""
+        episode, labels = self.episode("", None, tools), dict[int, Label]()
+        for done in range(0, len(topics), _TOPICS_AT_ONCE):
+            on_progress(done)
+            labels |= drive(episode.profile.label_topics(episode, topics[done : done + _TOPICS_AT_ONCE]), self.model)
+        return labels
+
+
+def _answer(conclusion: Conclusion, trace: Trace, tools: Toolbox, usage: Usage) -> Answer:
+    guess = conclusion.guess
+    if conclusion.objection is None:
+        citations = dict.fromkeys(Citation(entry.source, entry.quote) for entry in conclusion.evidence)
+        return Answer(True, guess, conclusion.explanation, guess, list(citations), [], usage, trace)
+    failed = bool(trace.steps and trace.steps[-1].error and not guess)
+    text = f"{'No answer' if failed else 'Not in these files'}: {conclusion.objection}."
+    if stale := tools.files.stale:
+        text += f" Files that have changed or gone were left out ({len(stale)}); index again to include them."
+    text = f"{text} {tools.files.to_come}".rstrip()
+    # The reasoning behind a withheld answer would give that answer away.
+    explanation = "" if guess else conclusion.explanation
+    closest = list({hit.source: hit for node in trace.graph for hit in node.hits}.values())[:_CLOSEST]
+    return Answer(False, text, explanation, guess, [], closest, usage, trace)

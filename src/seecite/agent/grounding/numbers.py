@@ -1,0 +1,92 @@
+"""Checking a draft answer's numbers: each must be in the evidence that it cites, or be calculated from it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from seecite.agent.answer import NOTHING_RELEVANT, Conclusion
+from seecite.agent.grounding.arithmetic import CalculationError, calculate, restates, spelled
+from seecite.agent.prompting.fields import JsonReply, Numbers, Statement, Thought
+from seecite.agent.state import AgentState
+from seecite.agent.trace import Evidence
+from seecite.agent.wording import answer_type, declines
+from seecite.core.terms import TERM, numbers
+
+_RESULT = "{result}"
+COUNTABLE = 30
+"""Whole numbers up to this may have been counted, so no source needs to print them."""
+
+
+class Draft(JsonReply):
+    """An answer as the model writes it, with the numbers of the evidence that it rests on."""
+
+    reasoning: Thought = ""
+    evidence: Numbers
+    calculation: Statement = ""
+    answer: Thought
+
+
+class _UnsoundError(ValueError):
+    """A draft that code can tell is wrong. The message is shown to the model."""
+
+
+def fault_in(state: AgentState, draft: Draft) -> str | None:
+    try:
+        worked_out(state, draft)
+    except (_UnsoundError, CalculationError) as error:
+        return str(error)
+    return None
+
+
+def worked_out(state: AgentState, draft: Draft) -> Conclusion:
+    """The draft with its arithmetic done, once every number in it is accounted for."""
+    record = state.trace.evidence
+    if declines(draft.answer):
+        return replace(NOTHING_RELEVANT, explanation=draft.reasoning)
+    if not draft.evidence or not all(1 <= number <= len(record) for number in draft.evidence):
+        raise _UnsoundError(f"list the evidence that the answer rests on, by its numbers from 1 to {len(record)}")
+    cited = [record[number - 1] for number in dict.fromkeys(draft.evidence)]
+    known = [
+        Decimal(len(cited)),
+        *numbers(state.question),
+        *(n for entry in cited for n in _numbers_in(entry, state)),
+    ]
+    if answer_type(state.question) == "number" or state.intent.answer_type == "number":
+        known += map(Decimal, range(COUNTABLE + 1))  # A count is in no source: only the verifier can check it.
+    answer, explanation = draft.answer.strip(), draft.reasoning.strip()
+    if draft.calculation.strip():
+        known.append(result := calculate(draft.calculation, known))
+        answer = _with_result(answer, result, known)
+        explanation = f"{explanation} {draft.calculation.strip()} = {spelled(result)}".strip()
+    elif _RESULT in answer:
+        raise _UnsoundError(f"the answer has {_RESULT} but there is no calculation")
+    # Numbers that only order a list, and numbers in words ("one of them"), claim nothing.
+    claims = re.sub(r"(?m)^\s*\d{1,2}[.)]\s", "", answer)
+    for stated in (Decimal(n) for found in TERM.finditer(claims) if found["number"] for n in numbers(found[0])):
+        if not any(restates(abs(stated), abs(number)) for number in known):
+            raise _UnsoundError(f"{stated} is not in the evidence cited; cite its source or give its calculation")
+    return Conclusion(answer, explanation, cited)
+
+
+def _numbers_in(evidence: Evidence, state: AgentState) -> list[Decimal]:
+    place = numbers(str(evidence.source))
+    if evidence.quote is None:
+        return place + numbers(evidence.finding)
+    printed = numbers(state.items[evidence.source].text)
+    noted = [n for n in numbers(evidence.finding) if n in printed or (n <= COUNTABLE and not n % 1)]
+    return place + numbers(evidence.quote) + noted
+
+
+def _with_result(answer: str, result: Decimal, known: Sequence[Decimal]) -> str:
+    """Put the result in its marked place, or over the model's own attempt at it."""
+    if _RESULT in answer:
+        return answer.replace(_RESULT, spelled(result))
+    attempts = [
+        found
+        for found in TERM.finditer(answer)
+        if found["number"] and not any(restates(abs(n), abs(k)) for n in numbers(found[0]) for k in known)
+    ]
+    return (
+        answer[: attempts[0].start()] + spelled(result) + answer[attempts[0].end() :] if len(attempts) == 1 else answer
+    )

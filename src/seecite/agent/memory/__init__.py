@@ -1,0 +1,1 @@
+"""VimRAG's memory graph and its budget of pixels."""

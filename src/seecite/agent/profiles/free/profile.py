@@ -1,0 +1,102 @@
+"""The free profile's limits, and its way through the steps that every strategy shares."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from seecite.agent.actions.routing import labels_for
+from seecite.agent.conversation import RECENT_TURNS, Turn, restated_by_rule
+from seecite.agent.episode import Episode, Policy, Profile
+from seecite.agent.profiles.free.baselines import FreeOneShotPolicy, FreeSummaryPolicy
+from seecite.agent.profiles.free.policy import FreePolicy
+from seecite.agent.profiles.free.replies import Binding, Labels, Restated, Routing
+from seecite.agent.prompting.caller import ModelCaller, NoUsableReplyError, Steps
+from seecite.agent.prompting.fields import as_box
+from seecite.agent.prompting.views import View
+from seecite.agent.strategies import TILE, Limits
+from seecite.agent.trace import Intent, Notice
+from seecite.core.references import references_in
+from seecite.core.retrieval import Query
+from seecite.core.terms import terms
+from seecite.models.formats import Schema
+from seecite.tools.labels import Label
+
+_TOPICS_OFFERED = 6
+_LONGEST_EARLIER_ANSWER = 1500
+
+
+class FreeProfile(Profile):
+    name = "free"
+    prompts = Path(__file__).parent / "prompts"
+    findings_are_guesses = False
+    limits = Limits(
+        searches=20,
+        hits=5,
+        sources=400,
+        rounds=6,
+        passages=6,
+        frames=6,
+        hit_pixels=3 * TILE,
+        zoom_pixels=4 * TILE,
+        memory_pixels=5 * TILE,
+        reply_tokens=2048,
+    )
+
+    def policy(self, episode: Episode) -> Policy:
+        if episode.strategy.one_shot_prompt:
+            return FreeOneShotPolicy(episode)
+        return FreePolicy(episode) if episode.strategy.records else FreeSummaryPolicy(episode)
+
+    def restate(self, episode: Episode, history: Sequence[Turn]) -> Steps[str]:
+        question = episode.state.question
+        recent = [(asked, answer[:_LONGEST_EARLIER_ANSWER]) for asked, answer in history[-RECENT_TURNS:]]
+        try:
+            reply = yield from episode.model.call(
+                "restate", "restate", Schema(Restated), history=recent, max_tokens=768
+            )
+        except NoUsableReplyError:
+            return restated_by_rule(question, history)
+        return reply.question.strip() or question
+
+    def bind(self, episode: Episode) -> Steps[tuple[Intent, str]]:
+        state = episode.state
+        try:
+            bound = yield from episode.model.call("bind", "bind", Schema(Binding), max_tokens=768)
+        except NoUsableReplyError as error:
+            state.notice(Notice("reply", f"Searching with the question as it stands: {error}."))
+            bound = Binding(need="")
+        need, region = bound.need.strip() or state.question, as_box(bound.region) if state.photo else None
+        intent = Intent(need, bound.referent.strip(), region, tuple(bound.constraints), bound.answer_type)
+        return intent, _joined(need, intent.referent, *intent.constraints, *references_in(state.question))
+
+    def choose_topics(self, episode: Episode, query: Query, shortlist: Sequence[int]) -> Steps[list[int]]:
+        shortlist = shortlist[:_TOPICS_OFFERED]
+        labels = yield from self.label_topics(episode, shortlist)
+        offered = dict(enumerate((topic for topic in shortlist if topic in labels), 1))
+
+        def fault(routing: Routing) -> str | None:
+            return None if offered.keys() >= set(routing.units) else f"choose among units 1 to {len(offered)}"
+
+        shown = [labels[topic] for topic in offered.values()]
+        routing = yield from episode.model.call(
+            "route", "route", Schema(Routing), review=fault, max_tokens=512, query=query.words, labels=shown
+        )
+        return [offered[number] for number in dict.fromkeys(routing.units) if number in offered]
+
+    def label_topics(self, episode: Episode, topics: Sequence[int]) -> Steps[dict[int, Label]]:
+        return labels_for(episode, topics, _write_labels, batch_size=_TOPICS_OFFERED, keep_rough=False)
+
+
+def _write_labels(model: ModelCaller, samples: Sequence[Sequence[View]]) -> Steps[list[Label]]:
+    review = partial(Labels.fault, wanted=len(samples))
+    reply = yield from model.call("label", "label", Schema(Labels), samples=samples, review=review)
+    return [Label(entry.title, entry.description) for entry in reply.units]
+
+
+def _joined(*phrases: str) -> str:
+    """The phrases in a row, less those that add no word."""
+    joined = ""
+    for phrase in phrases:
+        if not set(terms(phrase)) <= set(terms(joined)):
+            joined = f"{joined} {phrase}".strip()
+    return joined

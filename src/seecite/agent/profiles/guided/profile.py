@@ -1,0 +1,80 @@
+"""The guided profile's limits, and its way through the steps that every strategy shares."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from seecite.agent.actions.routing import labels_for
+from seecite.agent.conversation import Turn, restated_by_rule
+from seecite.agent.episode import Episode, Policy, Profile
+from seecite.agent.profiles.guided.baselines import GuidedOneShotPolicy, GuidedSummaryPolicy
+from seecite.agent.profiles.guided.binding import intent_of
+from seecite.agent.profiles.guided.digest import DigestPolicy
+from seecite.agent.profiles.guided.photo import PhotoPolicy
+from seecite.agent.profiles.guided.policy import GuidedPolicy
+from seecite.agent.prompting.caller import ModelCaller, Steps
+from seecite.agent.prompting.views import View
+from seecite.agent.strategies import TILE, Limits
+from seecite.agent.trace import Intent
+from seecite.core.retrieval import Query
+from seecite.models.formats import Phrase
+from seecite.tools.labels import Label
+
+_TOPICS_OFFERED = 3
+
+
+class GuidedProfile(Profile):
+    name = "guided"
+    prompts = Path(__file__).parent / "prompts"
+    findings_are_guesses = True
+    limits = Limits(
+        searches=4,
+        hits=8,
+        sources=8,
+        rounds=3,
+        passages=1,
+        frames=2,
+        hit_pixels=TILE,
+        zoom_pixels=5 * TILE,
+        memory_pixels=3 * TILE,
+        reply_tokens=32,
+    )
+
+    def policy(self, episode: Episode) -> Policy:
+        state = episode.state
+        if episode.strategy.one_shot_prompt:
+            return GuidedOneShotPolicy(episode)
+        if not episode.strategy.records:
+            return GuidedSummaryPolicy(episode)
+        if state.intent.answer_type == "overview":
+            return DigestPolicy(episode)
+        return PhotoPolicy(episode) if state.intent.referent else GuidedPolicy(episode, state.question, state.photo)
+
+    def restate(self, episode: Episode, history: Sequence[Turn]) -> Steps[str]:
+        yield from ()
+        return restated_by_rule(episode.state.question, history)
+
+    def bind(self, episode: Episode) -> Steps[tuple[Intent, str]]:
+        yield from ()
+        state = episode.state
+        return intent_of(state.question, state.photo, episode.tools), state.question
+
+    def choose_topics(self, episode: Episode, query: Query, shortlist: Sequence[int]) -> Steps[list[int]]:
+        if episode.strategy.routing == "boost":
+            # The shortlist is nearly always right, and asking a small model would first cost it the titles.
+            return list(shortlist[:2])
+        offered = shortlist[:_TOPICS_OFFERED]
+        labels = yield from self.label_topics(episode, offered)
+        shown, digit = [labels[topic] for topic in offered], Phrase(f"[1-{len(offered)}]")
+        choice = yield from episode.model.call("route", "route", digit, query=query.words, labels=shown)
+        return [topic for number, topic in enumerate(offered, 1) if choice.startswith(str(number))]
+
+    def label_topics(self, episode: Episode, topics: Sequence[int]) -> Steps[dict[int, Label]]:
+        return labels_for(episode, topics, _write_label, batch_size=1, keep_rough=True)
+
+
+def _write_label(model: ModelCaller, samples: Sequence[Sequence[View]]) -> Steps[list[Label]]:
+    title = yield from model.call("label", "title", Phrase(r"[^\n.]{3,50}\.?"), samples=samples[0])
+    description = yield from model.call(
+        "label", "title", Phrase(r"[^\n.]{10,140}\.?"), samples=samples[0], describe=True, max_tokens=40
+    )
+    return [Label(title.rstrip("."), description, rough=True)]

@@ -1,0 +1,1 @@
+"""Building prompts and calling the model."""

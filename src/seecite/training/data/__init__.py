@@ -1,0 +1,1 @@
+"""Training data: questions, trajectories and the teachers that write them."""

@@ -1,0 +1,103 @@
+"""One step of reinforcement learning: sample groups, then update on them."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import torch
+
+from seecite.training.data.tasks import Rows, Task, is_drawn
+from seecite.training.loss import Credit, clipped_loss
+from seecite.training.methods import Method
+from seecite.training.policy_model import Call, PolicyModel
+from seecite.training.rewards import Rewards
+from seecite.training.rollouts import Group
+from seecite.training.trainer import Metrics, Trainer
+
+
+@dataclass
+class _Scored:
+    group: Group
+    method: Method
+
+    @cached_property
+    def credit(self) -> Credit:
+        return Credit.of(self.group.rollouts, self.method)
+
+    @cached_property
+    def teaches(self) -> bool:
+        return bool(self.credit.advantages.any())
+
+    @cached_property
+    def sampled(self) -> torch.Tensor:
+        return torch.tensor([logprob for call in self.group.calls for logprob in call.logprobs])
+
+
+def reinforce(
+    trainer: Trainer, method: Method, tasks: Rows[Task], sample: Callable[[Task, Sequence[int]], Group], step: int
+) -> Metrics:
+    config, drawn = trainer.config, list[_Scored]()
+    for batch in range(step * method.rounds, (step + 1) * method.rounds):
+        for position, row in trainer.share(batch, len(tasks)):
+            rng, task = random.Random(f"{config.seed} {position}"), tasks[row]
+            task = task.without_evidence() if is_drawn(task, config.withhold, rng.getrandbits(32)) else task
+            drawn.append(_Scored(sample(task, [rng.getrandbits(62) for _ in range(config.group)]), method))
+        if trainer.summed({"teaching": sum(each.teaches for each in drawn)})["teaching"] >= config.batch:
+            break
+    learnt = [each for each in drawn if each.teaches or method.rounds == 1]
+    passes = [_learn(trainer, learnt, is_first=not number) for number in range(config.passes)]
+    return _summary(trainer, drawn) | {name: sum(each[name] for each in passes) / len(passes) for name in passes[0]}
+
+
+def _learn(trainer: Trainer, groups: Sequence[_Scored], is_first: bool) -> Metrics:
+    """The loss is differentiated with respect to the log-probabilities, and these then one prompt at a time.
+
+    That is the same gradient, but a segment's calls never have to be in memory together.
+    """
+    sums = dict.fromkeys(["loss", "count", "clipped", "actions"], 0.0)
+    for scored in groups:
+        calls, current = scored.group.calls, scored.sampled.clone()
+        if scored.teaches and not is_first:
+            with torch.no_grad():
+                for places, logprobs in _logprobs(trainer.policy, calls, scored.credit.kept):
+                    current[places] = logprobs.cpu()
+        loss = clipped_loss(current.requires_grad_(), scored.sampled, scored.credit, scored.method)
+        (slopes,) = torch.autograd.grad(loss.total, current)
+        for places, logprobs in _logprobs(trainer.policy, calls, slopes != 0):
+            logprobs.backward(slopes[places].to(logprobs.device))
+            if is_first:
+                # Read whole, a reply rounds differently than token by token. Later ratios must not hold that noise.
+                scored.sampled[places] = logprobs.detach().cpu()
+        for name, value in zip(sums, (float(loss.total.detach()), loss.count, loss.clipped, len(current)), strict=True):
+            sums[name] += value
+    sums = trainer.summed(sums)
+    trainer.update(sums["count"])
+    return {"loss": sums["loss"] / max(sums["count"], 1), "clip_fraction": sums["clipped"] / max(sums["actions"], 1)}
+
+
+def _logprobs(
+    policy: PolicyModel, calls: Sequence[Call], wanted: torch.Tensor
+) -> Iterator[tuple[list[int], torch.Tensor]]:
+    """For each distinct prompt with a wanted action: its actions' places in the group, and their log-probabilities."""
+    by_prompt, start = defaultdict(list), 0
+    for call in calls:
+        places = list(range(start, start := start + len(call.logprobs)))
+        if wanted[places].any():
+            by_prompt[call.request.fingerprint].append((call, places))
+    for own in by_prompt.values():
+        continuation = policy.read_prompt(own[0][0].request)
+        logprobs = torch.cat([policy.logprobs(continuation, call) for call, _ in own])
+        yield [place for _, places in own for place in places], logprobs
+
+
+def _summary(trainer: Trainer, groups: Sequence[_Scored]) -> Metrics:
+    rewards = [asdict(rollout.rewards) for each in groups for rollout in each.group.rollouts]
+    entropies = [entropy for each in groups for call in each.group.calls for entropy in call.entropies]
+    shares = {f"reward/{name}": (sum(own[name] for own in rewards), len(rewards)) for name in asdict(Rewards())}
+    shares["entropy"] = sum(entropies), len(entropies)
+    shares["masked_share"] = sum(int((~each.credit.kept).sum()) for each in groups), len(entropies)
+    shares["equal_groups"] = sum(not each.teaches for each in groups), len(groups)
+    parts, wholes = (trainer.summed({name: pair[side] for name, pair in shares.items()}) for side in (0, 1))
+    return {name: parts[name] / max(wholes[name], 1) for name in shares}
