@@ -1,4 +1,4 @@
-"""Holding work to some of the machine's cores."""
+"""Limiting work to some of the machine's cores."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import psutil
 
 
 def usable_cores() -> int:
-    """A container or `held_to` may allow fewer than the machine has."""
+    """The number of physical cores, or fewer where CPU affinity or OMP_NUM_THREADS sets a limit."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     wanted = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(allowed, int(wanted) if wanted.isdecimal() else psutil.cpu_count(logical=False) or allowed))
@@ -26,8 +26,8 @@ def held_to(cores: int | None) -> Iterator[None]:
             undo.callback(_set_thread_count, os.environ.get("OMP_NUM_THREADS"))
             _set_thread_count(str(torch.get_num_threads()))
             if hasattr(os, "sched_setaffinity"):
-                undo.callback(_pin, allowed := os.sched_getaffinity(0))
-                _pin(set(sorted(allowed)[:cores]))
+                undo.callback(_set_affinity, allowed := os.sched_getaffinity(0))
+                _set_affinity(set(sorted(allowed)[:cores]))
         yield
 
 
@@ -36,7 +36,7 @@ def _set_thread_count(count: str | None) -> None:
     os.environ.update({"OMP_NUM_THREADS": count} if count else {})
 
 
-def _pin(cores: set[int]) -> None:
+def _set_affinity(cores: set[int]) -> None:
     for thread in psutil.Process().threads():
         with suppress(ProcessLookupError):
             os.sched_setaffinity(thread.id, cores)

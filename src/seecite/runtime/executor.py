@@ -11,20 +11,23 @@ from seecite.core.errors import SeeciteError, UsageError, first_line
 
 
 def spread[Job, Result](work: Callable[[Job], Result], jobs: Iterable[Job], address: str | None) -> Iterator[Result]:
-    """Each job's result, in order. Ray runs a job again if its worker dies, so `work` must write nothing itself."""
+    """Runs `work` on each job, on the Ray cluster at `address` if there is one, and yields the results in order.
+
+    Ray runs a job again if its worker dies, so `work` must write nothing itself.
+    """
     if address is None:
         yield from map(work, jobs)
         return
-    ray = _connected(address)
+    ray = _connect(address)
     resources = ray.cluster_resources()
     needs = {"num_gpus": 1} if resources.get("GPU") else {"num_cpus": 1}
     workers = int(resources.get("GPU") or resources.get("CPU") or 1)
     # With GPUs, Ray would otherwise start a fresh process for every job, and load the models again.
     remote = ray.remote(**needs, max_calls=0, max_retries=5)(_run)
-    parcel = ray.put(ray.cloudpickle.dumps(work))
+    pickled_work = ray.put(ray.cloudpickle.dumps(work))
     running: deque[Any] = deque()
 
-    def oldest() -> Any:
+    def next_result() -> Any:
         try:
             return ray.get(running.popleft())
         except ray.exceptions.RayError as error:
@@ -34,27 +37,27 @@ def spread[Job, Result](work: Callable[[Job], Result], jobs: Iterable[Job], addr
 
     try:
         for job in jobs:
-            running.append(remote.remote(parcel, job))
+            running.append(remote.remote(pickled_work, job))
             if len(running) >= 4 * workers:
-                yield oldest()
+                yield next_result()
         while running:
-            yield oldest()
+            yield next_result()
     finally:
         for job_in_flight in running:
             ray.cancel(job_in_flight)
 
 
-def _run(parcel: bytes, job: Any) -> Any:
-    return _unpacked(parcel)(job)
+def _run(pickled_work: bytes, job: Any) -> Any:
+    return _unpickled(pickled_work)(job)
 
 
 @lru_cache(maxsize=1)
-def _unpacked(parcel: bytes) -> Any:
-    """Once a worker, so that what the function opens or loads is there for its next job."""
-    return pickle.loads(parcel)
+def _unpickled(pickled_work: bytes) -> Any:
+    """The function, unpickled once in each worker, so that what it opens or loads is there for its next job."""
+    return pickle.loads(pickled_work)
 
 
-def _connected(address: str) -> Any:
+def _connect(address: str) -> Any:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray

@@ -1,11 +1,13 @@
-"""Getting a pretrained network onto this machine's hardware."""
+"""Downloading and loading pretrained models, and choosing their device and precision."""
 
 import logging
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -17,8 +19,8 @@ from seecite.core.errors import ModelError, SeeciteError, UsageError, first_line
 log = logging.getLogger(__name__)
 
 # Repositories often carry the same weights in several formats. Safetensors cannot run code.
-_WANTED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
-_UNWANTED = ["onnx/*", "openvino/*"]
+_NEEDED_FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+_IGNORED_FILES = ["onnx/*", "openvino/*"]
 # oneDNN keeps a kernel and its scratch space for every input length that it has met, a thousand by default.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
@@ -29,13 +31,14 @@ def model_folder(name: str) -> str:
     """The folder that holds a model. The network is used only if the model is not on disk yet."""
     if Path(name).expanduser().is_dir():
         return str(Path(name).expanduser())
+    download = partial(snapshot_download, name, allow_patterns=_NEEDED_FILES, ignore_patterns=_IGNORED_FILES)
     try:
         with suppress(LocalEntryNotFoundError):
-            return snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, local_files_only=True)
-        files = snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, dry_run=True)
+            return str(download(local_files_only=True))
+        files: Any = download(dry_run=True)
         size = sum(file.file_size or 0 for file in files if file.will_download)
         log.info("Downloading %s (%.1f GB); this happens once.", name, size / 1e9)
-        return snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
+        return str(download())
     except Exception as error:
         unknown = any(isinstance(cause, HfHubHTTPError | HFValidationError) for cause in (error, error.__cause__))
         if unknown:
@@ -68,6 +71,7 @@ def loading(name: str) -> Iterator[str]:
 
 
 def best_device(wanted: str | None = None) -> torch.device:
+    """The device that is named, or else the accelerator if there is one, or else the CPU."""
     if wanted is None:
         return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     try:
@@ -77,7 +81,7 @@ def best_device(wanted: str | None = None) -> torch.device:
 
 
 def best_dtype(device: torch.device) -> torch.dtype:
-    """Half precision only where the hardware has it: emulated, it is slower than full precision."""
+    """The precision to run in: half only where the hardware has it, since emulating it is slower than full."""
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     if device.type == "cpu":

@@ -1,4 +1,4 @@
-"""Text and pictures to unit vectors. Any model loads through sentence-transformers; the defaults have quick paths."""
+"""Encoders of text and pictures. The defaults run through `onnx_encoders`, any other through sentence-transformers."""
 
 import re
 import threading
@@ -17,10 +17,12 @@ DEFAULT_TEXT_ENCODER = onnx_encoders.E5
 DEFAULT_PICTURE_ENCODER = onnx_encoders.SIGLIP
 _BATCH = 16
 # Tokenizers cannot be shared between threads.
-_IN_USE = threading.Lock()
+_TOKENIZER_LOCK = threading.Lock()
 
 
 class Encoder(Protocol):
+    """Turns documents and queries into unit vectors of `width` numbers."""
+
     @property
     def name(self) -> str: ...
 
@@ -54,7 +56,7 @@ class PretrainedEncoder:
         order = sorted(range(len(content)), key=lambda at: -len(one) if isinstance(one := content[at], str) else 0)
         for start in range(0, len(order), _BATCH):
             batch = [content[at] for at in order[start : start + _BATCH]]
-            with _IN_USE:
+            with _TOKENIZER_LOCK:
                 vectors += list(_load(self.name, self.device).encode_document(batch, show_progress_bar=False))
         return unit_length(vectors)[np.argsort(order)]
 
@@ -63,7 +65,7 @@ class PretrainedEncoder:
             return unit_length(onnx_encoders.encode_texts(self.name, [content], "query")[0])
         if self.name == onnx_encoders.SIGLIP and not isinstance(content, str):
             return unit_length(self.documents([content])[0])
-        with _IN_USE:
+        with _TOKENIZER_LOCK:
             network = _load(self.name, self.device)
             if isinstance(content, str) and _is_siglip(network):
                 content = content.lower()

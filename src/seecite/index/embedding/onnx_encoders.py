@@ -1,4 +1,7 @@
-"""The default encoders' quick paths. Their accuracy has been checked for these two models only."""
+"""Faster implementations of the two default encoders: 8-bit ONNX graphs for text, and SigLIP's vision half alone.
+
+Their accuracy has been checked for these two models only.
+"""
 
 import logging
 import subprocess
@@ -12,7 +15,7 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock
-from PIL.Image import Image
+from PIL.Image import Image, Resampling
 from platformdirs import user_cache_path
 
 from seecite.core.errors import ModelError
@@ -25,14 +28,14 @@ log = logging.getLogger(__name__)
 E5 = "intfloat/e5-small-v2"
 SIGLIP = "google/siglip2-base-patch16-224"
 WIDTHS = {E5: 384, SIGLIP: 768}
-_RECIPE = 2
+_EXPORT_VERSION = 2
 """Raised whenever the conversion changes."""
 _LOADING = {name: threading.Lock() for name in WIDTHS}
 
 
 def encode_texts(name: str, texts: Sequence[str], role: str) -> Floats:
-    """One text at a time: nothing is padded, and no vector depends on what else was in its batch."""
-    tokenizer, session = _tower(name)
+    """Vectors for texts whose `role` is "query" or "passage". Each goes alone, so none depends on its batch."""
+    tokenizer, session = _text_encoder(name)
 
     def encode(text: str) -> Floats:
         ids = tokenizer.encode(f"{role}: {text}" if name == E5 else text.lower()).ids
@@ -47,17 +50,18 @@ def encode_texts(name: str, texts: Sequence[str], role: str) -> Floats:
 def encode_pictures(pictures: Sequence[Image], device: str | None) -> Floats:
     import torch
 
-    network = _vision_tower(device)
+    network = _vision_encoder(device)
     edge = network.config.image_size
-    pixels = torch.from_numpy(np.array([picture.convert("RGB").resize((edge, edge), 2) for picture in pictures]))
+    resized = [picture.convert("RGB").resize((edge, edge), Resampling.BILINEAR) for picture in pictures]
+    pixels = torch.from_numpy(np.array(resized))
     with torch.inference_mode():
         scaled = (pixels.to(network.device).permute(0, 3, 1, 2) / 127.5 - 1).to(network.dtype)
         return np.asarray(network(scaled).pooler_output.float().cpu())
 
 
 def converted(name: str) -> Path:
-    """The folder of a text tower's graph and tokenizer, made if need be."""
-    folder = user_cache_path("seecite", ensure_exists=True) / f"{name.replace('/', '--')}-{_RECIPE}"
+    """The folder of a text encoder's graph and tokenizer, made if need be."""
+    folder = user_cache_path("seecite", ensure_exists=True) / f"{name.replace('/', '--')}-{_EXPORT_VERSION}"
     if not folder.exists():
         with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             if not folder.exists():
@@ -68,7 +72,7 @@ def converted(name: str) -> Path:
 
 
 def _convert(name: str, target: Path) -> None:
-    """In another process, since it takes gigabytes for a moment, and the quantiser takes over Python's logging."""
+    """Runs the export in another process: it takes gigabytes for a moment, and the quantiser takes over logging."""
     from seecite.runtime.networks import model_folder
 
     arguments = model_folder(name), target, "siglip" if name == SIGLIP else "e5"
@@ -76,19 +80,19 @@ def _convert(name: str, target: Path) -> None:
     with start_module(
         "seecite.index.embedding.onnx_export", *arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     ) as run:
-        complaints = run.communicate()[1].decode(errors="replace").strip().splitlines()
+        errors = run.communicate()[1].decode(errors="replace").strip().splitlines()
     if run.returncode:
-        cause = complaints[-1] if run.returncode > 0 and complaints else "it may have run out of memory"
+        cause = errors[-1] if run.returncode > 0 and errors else "it may have run out of memory"
         raise ModelError(f"Could not prepare {name} in {target.parents[1]} ({cause}).")
 
 
-def _tower(name: str) -> tuple[Any, Any]:
+def _text_encoder(name: str) -> tuple[Any, Any]:
     with _LOADING[name]:
-        return _loaded(name)
+        return _load_text_encoder(name)
 
 
 @cache
-def _loaded(name: str) -> tuple[Any, Any]:
+def _load_text_encoder(name: str) -> tuple[Any, Any]:
     import onnxruntime
     from tokenizers import Tokenizer
 
@@ -101,7 +105,7 @@ def _loaded(name: str) -> tuple[Any, Any]:
 
 
 @cache
-def _vision_tower(device: str | None) -> Any:
+def _vision_encoder(device: str | None) -> Any:
     from transformers import SiglipVisionModel
 
     from seecite.runtime import networks, quantization
