@@ -11,6 +11,7 @@ from seecite.index.embedding import encoders
 from seecite.index.retrieval import boosts
 from seecite.models import extractor
 from tests.doubles import HashingEncoder, MockServer
+from tests.s3 import s3, s3_server  # noqa: F401
 from tests.serving import serving
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)

@@ -6,10 +6,13 @@ import shutil
 import subprocess
 import sys
 import urllib.request
+from collections import Counter
 from pathlib import Path
 
 import av
+import lancedb
 import numpy as np
+import onnx
 import pytest
 from PIL import Image
 
@@ -89,6 +92,33 @@ def test_the_quick_paths_give_the_models_own_vectors():
         prefix = "query: " * (name == onnx_encoders.E5)
         for query in queries:
             assert ours.query(query) @ whole.query(prefix + query if isinstance(query, str) else query) > 0.99
+
+
+@pytest.mark.parametrize(
+    ("name", "whole", "in_blocks"), [(onnx_encoders.E5, 12 * 6, 0), (onnx_encoders.SIGLIP, 12 * 5 + 1, 12)]
+)
+def test_every_linear_layer_of_the_graphs_is_in_8_bits(name, whole, in_blocks):
+    graph = onnx.load(onnx_encoders.converted(name) / "graph.onnx", load_external_data=False).graph
+    counts = Counter(node.op_type for node in graph.node)
+    assert (counts["MatMulInteger"], counts["MatMulNBits"], counts["Gemm"]) == (whole, in_blocks, 0)
+    assert counts["MatMul"] == 12 * 2  # Attention's two products, which have no weights.
+
+
+def test_vectors_stored_by_the_first_release_match_today_s(tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "format-1.library.tar.gz", tmp_path, filter="data")
+    rows = lancedb.connect(tmp_path / "library").open_table("content").to_arrow().to_pylist()
+    text_encoder, picture_encoder = map(encoders.PretrainedEncoder, [onnx_encoders.E5, onnx_encoders.SIGLIP])
+    passages = [row for row in rows if row["text_vector"]]
+    fresh = text_encoder.documents([row["text"] for row in passages])
+    cosines = (fresh * [row["text_vector"] for row in passages]).sum(1)
+    assert len(cosines) == 6 and cosines.min() > 0.995
+
+    pictures = [row for row in rows if row["picture_vector"]]
+    stored = np.array([row["picture_vector"] for row in pictures])
+    for query, file in [("a sign with the price of a day pass", "station-sign.png"), ("a lease", "scanned-lease.pdf")]:
+        assert pictures[np.argmax(stored @ picture_encoder.query(query))]["path"].endswith(file)
+    sign = picture_encoder.query(Image.open(CORPUS / "station-sign.png"))
+    assert (stored @ sign).max() > 0.99
 
 
 def test_the_python_example_in_the_docs_runs(sample, tmp_path, monkeypatch, capsys):

@@ -1,17 +1,13 @@
 """A library and its files in a real S3 server: SeaweedFS."""
 
 import json
-import os
 import secrets
-import shutil
-import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
-from obstore.store import S3Store
 
 from seecite import Library
 from seecite.core.errors import LibraryError
@@ -21,35 +17,7 @@ from seecite.readers import buckets
 from seecite.training.data.tasks import tasks_in
 from tests.conftest import EXAMPLES
 from tests.doubles import names
-from tests.servers import free_ports, running
-
-pytestmark = pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS's `weed` on the PATH")
-BUCKET = "shelf"
-
-
-@pytest.fixture(scope="module")
-def s3(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("s3")
-    flags = [f"-{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
-    ports = free_ports(len(flags))
-    command = ["weed", "server", "-s3", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.port.iceberg=0"]
-    command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=30"]
-    command += [f"{flag}={port}" for flag, port in zip(flags, ports, strict=True)]
-    endpoint = f"http://127.0.0.1:{ports[0]}"
-
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("AWS_")]:
-            patch.delenv(name)
-        # The server takes these keys as its administrator's, and makes a bucket when it is first written to.
-        keys = {"ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": secrets.token_hex()}
-        for name, value in (keys | {"ENDPOINT_URL": endpoint, "ALLOW_HTTP": "true", "REGION": "us-east-1"}).items():
-            patch.setenv(f"AWS_{name}", value)
-        store = S3Store(BUCKET)
-        with running(
-            command, folder / "log", lambda: socket.create_connection(("127.0.0.1", ports[0])).close() or True
-        ):
-            store.put("ready", b"1")
-            yield store
+from tests.s3 import BUCKET
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import io
 import os
 import secrets
-import shutil
 import socket
 
 import lancedb
@@ -13,9 +12,7 @@ from botocore.httpsession import URLLib3Session
 from urllib3 import HTTPResponse
 
 from seecite.readers import buckets
-from tests.index.test_object_store import BUCKET, s3  # noqa: F401
-
-needs_server = pytest.mark.skipif(not shutil.which("weed"), reason="needs SeaweedFS's `weed` on the PATH")
+from tests.s3 import BUCKET
 
 
 @pytest.fixture
@@ -36,9 +33,8 @@ def without_variables(monkeypatch, *names):
         monkeypatch.delenv(f"AWS_{name}", raising=False)
 
 
-@needs_server
 @pytest.mark.parametrize("profile", ["default", "work"])
-def test_lance_and_obstore_reach_the_same_place_with_keys_only_in_aws_files(s3, aws_folder, monkeypatch, profile):  # noqa: F811
+def test_lance_and_obstore_reach_the_same_place_with_keys_only_in_aws_files(s3, aws_folder, monkeypatch, profile):
     key, secret, endpoint = (os.environ[f"AWS_{n}"] for n in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "ENDPOINT_URL"))
     (aws_folder / "credentials").write_text(f"[{profile}]\naws_access_key_id={key}\naws_secret_access_key={secret}\n")
     (aws_folder / "config").write_text(f"[profile {profile}]\nregion=eu-north-1\nendpoint_url={endpoint}\n")
@@ -79,8 +75,7 @@ def test_amazon_is_asked_for_a_buckets_region_when_none_is_set(aws_folder, monke
     assert buckets.object_store("s3://papers").config["region"] == "ap-south-1"
 
 
-@needs_server
-def test_copies_go_when_their_object_changes_when_crowded_out_and_when_forgotten(s3, aws_folder):  # noqa: F811
+def test_copies_go_when_their_object_changes_when_crowded_out_and_when_forgotten(s3, aws_folder):
     def copy(key, content):
         s3.put(f"copies/{key}", content)
         return buckets.on_disk(f"s3://{BUCKET}/copies/{key}")
