@@ -37,7 +37,7 @@ def convert(source: str, target: Path, is_siglip: bool) -> None:
     tokenizer.enable_truncation(_SIGLIP_TOKENS if is_siglip else _E5_TOKENS)
     tokenizer.enable_padding(length=_SIGLIP_TOKENS) if is_siglip else tokenizer.no_padding()
     tokenizer.save(str(target / "tokenizer.json"), pretty=False)
-    # The stages hand over through a file, so that only one copy of the weights is in memory at a time.
+    # The stages hand over through a file: the quantiser would copy a model that it was given in memory.
     with tempfile.TemporaryDirectory(dir=target) as scratch:
         exported = Path(scratch, "exported.onnx")
         _export(source, tokenizer.encode("an example").ids, exported, is_siglip)
