@@ -15,6 +15,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import batched
 from pathlib import Path
 from unittest.mock import patch
 
@@ -22,9 +23,10 @@ import numpy as np
 
 from seecite import Library
 from seecite.core.retrieval import Query
+from seecite.core.settings import Settings
 from seecite.index import store as store_module
 from seecite.index.embedding.encoders import unit_length
-from seecite.index.ingest.sync import finish_writing
+from seecite.index.index import Index
 from seecite.index.knowledge_map.update import update_map
 from seecite.index.storage.records import FileRecord
 from seecite.index.storage.rows import Content, Entry
@@ -86,15 +88,10 @@ def median_ms(work: Callable[[object], object], inputs: Sequence[object]) -> str
 
 
 def build(work: Path, size: int, libraries: Sequence[str]) -> None:
-    (library := Library(work / "library")).create()
-    store, batch = library.scope().searcher.store, []
-    for content in contents(work / "files", size, real_entries(libraries)):
-        batch.append(content)
-        if len(batch) == 100:
-            store.replace(batch)
-            batch = []
-    with patch("seecite.index.ingest.sync.update_map"):
-        timed("indexes", lambda: finish_writing(store))
+    with Index(Settings.load(library=work / "library"), lambda *_: None).writing() as writer:
+        for batch in batched(contents(work / "files", size, real_entries(libraries)), 100, strict=False):
+            writer.replace(batch)
+        timed("indexes", writer.maintain)
 
 
 def measure(work: Path, queries: Sequence[str]) -> None:

@@ -35,7 +35,7 @@ def _light_networks(request, monkeypatch):
     if not request.node.get_closest_marker("models"):
         monkeypatch.setattr(encoders, "PretrainedEncoder", HashingEncoder)
         monkeypatch.setattr(HashingEncoder, "encoded", [])
-        monkeypatch.setattr(boosts, "_PLAIN_LIKENESS", {})  # Those cosines are the real encoder's.
+        monkeypatch.setattr(boosts, "_SIMILARITY_RANGE", {})  # Those cosines are the real encoder's.
         monkeypatch.setattr(extractor, "extract", lambda question, passage, device: {})
 
 

@@ -45,6 +45,23 @@ class Site:
         with self.open(*arguments, **options) as response:
             return json.load(response)
 
+    def settle(self):
+        until(lambda: not self.json("/api/indexing")["waiting"])
+
+    def upload(self, name, content):
+        reply = self.json(f"/api/documents?name={name}", content)
+        self.settle()
+        return reply
+
+    def remove(self, name):
+        return self.status(f"/api/documents/{self.id_of(name)}", method="DELETE")
+
+    def names(self):
+        return sorted(document["name"] for document in self.json("/api/documents"))
+
+    def texts(self, query):
+        return " ".join(hit["text"] for hit in self.json("/api/search", {"query": query}))
+
     def id_of(self, name):
         return next(document["id"] for document in self.json("/api/documents") if document["name"] == name)
 

@@ -3,11 +3,11 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
+from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
 from PIL.Image import Image
@@ -18,35 +18,29 @@ from seecite.agent.conversation import Turn
 from seecite.agent.strategies import strategy_named
 from seecite.agent.trace import Event
 from seecite.agent.wording import checked_question
-from seecite.core.errors import LibraryError, MissingPathError, UnreadableError, UsageError
+from seecite.core.errors import MissingPathError, UnreadableError, UsageError
 from seecite.core.items import Hit
-from seecite.core.paths import PathLike, absolute, full_name, is_remote, is_under
+from seecite.core.paths import PathLike, absolute
 from seecite.core.retrieval import Query
 from seecite.core.settings import Settings
 from seecite.core.source import Source
-from seecite.index.embedding import encoders
-from seecite.index.ingest.file_indexer import FileIndexer
-from seecite.index.ingest.scan import FolderScan, record_roots, recorded_roots
+from seecite.index.index import Index
 from seecite.index.ingest.status import Status
-from seecite.index.ingest.sync import Progress, Report, Sync, finish_writing
-from seecite.index.retrieval.filters import Filters, Within, files_within
+from seecite.index.ingest.sync import Progress, Report
+from seecite.index.retrieval.filters import Filters, Within
 from seecite.index.retrieval.scope import Scope
-from seecite.index.retrieval.search import Searcher
-from seecite.index.storage.locking import sole_writer
-from seecite.index.storage.store import Store
+from seecite.index.storage.records import FileRecord
 from seecite.models.choose import load_model
 from seecite.models.protocol import Model
 from seecite.readers import picture, pixels
-from seecite.readers.isolation import reader_process
 from seecite.readers.media.cues import cues_in
-from seecite.readers.options import DEFAULT_SPEECH_MODEL, Options
-from seecite.runtime.cpu_limits import held_to
-from seecite.tools.labels import LabelCache
 from seecite.tools.toolbox import Toolbox
 
 log = logging.getLogger(__name__)
 
 PHOTO_EDGE = 2048
+_REMOVAL_HOOKS = ["seecite.tools.labels:forget_removed", "seecite.serve.history:forget_removed"]
+"""All that keeps files' text outside the index. By name, since a front end must be told even when it is not running."""
 
 Photo = PathLike | Image | None
 Day = date | str | None
@@ -74,13 +68,13 @@ class Library:
 
     def __init__(self, location: PathLike | None = None, **settings: Any) -> None:
         self.settings = Settings.load(library=location and os.fspath(location), **settings)
-        named = self.settings.library
-        self.location = named.rstrip("/") if "://" in named else str(absolute(named))
-        self._opened: Store | None = None
+        self._index = Index(self.settings, _tell_of_removal)
+        self.location = self._index.location
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy in another process opens the store for itself, and does not share out its own work."""
-        return vars(self) | {"_opened": None, "settings": self.settings.model_copy(update={"ray": None})}
+        """A copy in another process opens the index for itself, and does not share out its own work."""
+        settings = self.settings.model_copy(update={"ray": None, "library": self.location})
+        return vars(self) | {"settings": settings, "_index": Index(settings, _tell_of_removal)}
 
     def add(
         self,
@@ -93,51 +87,20 @@ class Library:
 
         What `exclude` names stays excluded from these paths until another list is given.
         """
-        store, settings = Store.open(self.location), self.settings
-        roots = _roots(paths, store)
-        options = Options(_listed(passwords), settings.speech_model or DEFAULT_SPEECH_MODEL, settings.device)
-        intake = FileIndexer(*self._encoders(store), options, settings.read_timeout)
-        with self._writing(store) as store, held_to(settings.jobs), reader_process(bool(settings.jobs)) as readers:
-            recorded = recorded_roots(self.location)
-            patterns = None if exclude is None else list(filter(None, _listed(exclude)))
-            wanted = recorded | {root: recorded.get(root, []) if patterns is None else patterns for root in roots}
-            if wanted != recorded:
-                record_roots(self.location, wanted)
-            sync = Sync(store, intake, readers, on_progress, settings.ray)
-            report = sync.run(roots, FolderScan.of(roots, wanted, self.location))
-            LabelCache(store).forget_removed()
-            return report
+        patterns = None if exclude is None else list(filter(None, _listed(exclude)))
+        return self._index.add(paths, _listed(passwords), patterns, on_progress)
 
     def create(self) -> None:
         """Make an empty library, unless there is one."""
-        if Store.open(self.location) is None:
-            with self._writing(None) as store:
-                store.prepare()
+        self._index.create()
 
     def watch(self, *paths: PathLike, stop: threading.Event | None = None, **options: Any) -> Iterator[Report]:
         """`add` now, and again after every change, until `stop` is set."""
-        from seecite.index.ingest.watching import changes
-
-        if any(map(is_remote, paths)):
-            raise UsageError("A bucket cannot be watched. Index it again from time to time instead.")
-        roots = list(map(Path, _roots(paths, Store.open(self.location))))
-        for _ in changes(roots, self.location, stop):
-            # A drive that has been unplugged waits for its return.
-            if present := [
-                root for root in roots if root.exists() or (self._opened and str(root) in self._opened.files())
-            ]:
-                yield self.add(*present, **options)
+        return self._index.watch(paths, partial(self.add, **options), stop or threading.Event())
 
     def remove(self, *paths: PathLike) -> list[str]:
         """Forget files, named as for `within`, and return their paths. The files themselves are not touched."""
-        removed = files_within(paths, self._store.files())
-        with self._writing(self._store) as store:
-            store.delete(removed)
-            finish_writing(store)
-            LabelCache(store).forget_removed()
-            named, roots = list(map(full_name, paths)), recorded_roots(self.location)
-            record_roots(self.location, {r: roots[r] for r in roots if not any(is_under(r, path) for path in named)})
-        return removed
+        return self._index.remove(paths)
 
     def search(
         self,
@@ -253,7 +216,7 @@ class Library:
         return pixels.marked(item, source.box, edge, crop)
 
     def status(self) -> Status:
-        return Status.of(self._store)
+        return Status.of(self._index.store)
 
     def model(self, model: PathLike | Model | None = None, base_url: str | None = None) -> Model:
         """The model that `ask` would use with these arguments, loaded."""
@@ -266,65 +229,14 @@ class Library:
         """What an agent may use, for code that drives one itself."""
         return Toolbox(self.scope(within))
 
-    def scope(self, within: Within | None = None, limits: Filters | None = None) -> Scope:
+    def scope(self, within: Within | None = None, filters: Filters | None = None) -> Scope:
         """The part of the index that these files make up."""
-        store = self._store
-        searcher, catalogue = Searcher(store, *self._encoders(store)), store.catalogue
-        files = catalogue.files
-        paths = files if within is None else files_within(within, files)
-        if limits and limits != Filters():
-            paths = [path for path in paths if limits.admit(files[path])]
-        # A search with no filter is quicker.
-        return Scope(searcher, catalogue, None if len(paths) == len(files) else set(paths))
-
-    @property
-    def _store(self) -> Store:
-        self._opened = self._opened or Store.open(self.location)
-        if self._opened is None:
-            raise LibraryError(
-                f"There is no library at {self.location}. Make one with `seecite index PATH`, "
-                "or name yours with --library."
-            )
-        return self._opened
-
-    @contextmanager
-    def _writing(self, store: Store | None) -> Iterator[Store]:
-        with sole_writer(self.location) as still_alone:
-            self._opened = store = store or Store.create(self.location, *self._encoders(None))
-            store.before_commit = still_alone
-            yield store
-
-    def _encoders(self, store: Store | None) -> tuple[encoders.Encoder, encoders.Encoder]:
-        """A library goes on using the encoders that built it: vectors from two cannot be compared."""
-
-        def settled(setting: str, default: str) -> encoders.Encoder:
-            wanted = getattr(self.settings, setting)
-            recorded = getattr(store.manifest, setting) if store else None
-            if wanted and Path(wanted).expanduser().is_dir():
-                wanted = str(absolute(wanted))
-            if wanted and recorded and wanted != recorded:
-                raise LibraryError(
-                    f"The library was built with the {setting} {recorded}, not {wanted}. "
-                    f"Drop that setting, or delete {self.location} and run `seecite index` again."
-                )
-            return encoders.PretrainedEncoder(recorded or wanted or default, self.settings.device)
-
-        return (
-            settled("text_encoder", encoders.DEFAULT_TEXT_ENCODER),
-            settled("picture_encoder", encoders.DEFAULT_PICTURE_ENCODER),
-        )
+        return self._index.scope(within, filters)
 
 
-def _roots(paths: Sequence[PathLike], store: Store | None) -> list[str]:
-    if not paths or not all(map(os.fspath, paths)):
-        raise UsageError("There is nothing to index. Name a file or a folder.")
-    roots = list(map(full_name, paths))
-    for path, root in zip(paths, roots, strict=True):
-        # An indexed file that has been deleted is a change to take in. A missing folder may only be unmounted.
-        is_there = is_remote(root) or Path(root).exists()
-        if not is_there and not (store and Path(root).parent.is_dir() and root in store.files_under([root])):
-            raise MissingPathError(f"There is no file or folder at {path}. Check the path.")
-    return roots
+def _tell_of_removal(location: str, files: Mapping[str, FileRecord]) -> None:
+    for hook in _REMOVAL_HOOKS:
+        resolve_name(hook)(location, files)
 
 
 def _listed(words: Sequence[str]) -> list[str]:

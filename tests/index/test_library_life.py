@@ -20,10 +20,10 @@ from seecite import Library
 from seecite.core.errors import LibraryError
 from seecite.index.ingest import batching
 from seecite.readers.isolation import ReaderProcess
+from tests.disks import on_disk, posix_only
 from tests.doubles import HashingEncoder, ScriptedModel, names
 from tests.files import write_pdf
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 WORDS = ["walrus", "narwhal", "otter", "puffin", "heron", "seal"]
 NAMES = ["a.txt", "b.txt", "c.md", "sub/a.txt", "sub/d.csv"]
 
@@ -44,10 +44,6 @@ def assert_as_if_fresh(library, folder):
         assert set(library.scope().catalogue.sources.values()) == set(fresh.scope().catalogue.sources.values())
     scope = library.scope()
     assert sorted(item for unit in scope.map.units for item in unit.members) == sorted(scope.catalogue.sources)
-
-
-def on_disk(library):
-    return b"".join(path.read_bytes() for path in Path(library.location).rglob("*") if path.is_file())
 
 
 def reader_processes():
@@ -102,6 +98,7 @@ def start_indexer(library, folder, preamble=""):
 from seecite import Library
 from seecite.index.embedding import encoders
 from seecite.index.ingest import batching
+from tests.disks import on_disk, posix_only
 from tests.doubles import HashingEncoder
 encoders.PretrainedEncoder, batching._COMMIT_SECONDS = HashingEncoder, 0
 {preamble}

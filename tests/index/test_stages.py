@@ -10,9 +10,10 @@ from seecite import Library
 from seecite.index.ingest import sync
 from seecite.index.storage import maintenance
 from tests.conftest import EXAMPLES
+from tests.disks import on_disk
 from tests.doubles import HashingEncoder, ScriptedModel, names
 from tests.files import write_pdf
-from tests.index.test_library_life import KilledError, assert_as_if_fresh, on_disk
+from tests.index.test_library_life import KilledError, assert_as_if_fresh
 
 
 @pytest.fixture
@@ -90,7 +91,7 @@ def large(library, folder, monkeypatch):
 
 
 def indexes(library):
-    table = library.scope().searcher.store._table
+    table = library.scope().searcher.store.table._lance
     return {index.columns[0]: table.index_stats(index.name).num_unindexed_rows for index in table.list_indices()}
 
 

@@ -11,7 +11,8 @@ import pytest
 from PIL import Image
 
 from seecite.core.errors import ModelError
-from seecite.serve import asking, uploads
+from seecite.serve import uploads
+from seecite.serve.api import questions
 from tests.doubles import draft
 from tests.files import lettered, write_video
 from tests.serving import QUESTION, expert, serving, until
@@ -25,12 +26,6 @@ def data_url(colour):
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
-def upload(site, name, content):
-    reply = site.json(f"/api/documents?name={name}", content)
-    until(lambda: not site.json("/api/indexing")["waiting"])
-    return reply
-
-
 def test_search_gives_the_python_fields_and_ids_that_lead_to_pictures(site):
     source = site.json("/api/search", {"query": "punctures", "within": [site.id_of("annual-report.pdf")]})[0]["source"]
     assert (source["path"], source["page"]) == (site.library.search("punctures")[0].source.path, 2)
@@ -42,7 +37,7 @@ def test_search_gives_the_python_fields_and_ids_that_lead_to_pictures(site):
 
 def test_a_fault_while_indexing_an_upload_is_shown(site):
     site.library.add = lambda *paths, **options: 1 / 0
-    upload(site, "a.txt", b"walrus")
+    site.upload("a.txt", b"walrus")
     assert "division by zero" in site.json("/api/indexing")["error"]
 
 
@@ -74,9 +69,9 @@ def test_a_models_failure_is_an_error_in_both_forms(site):
 
 
 def test_uploads_are_indexed_never_overwritten_and_deleted_with_their_entry(site, tmp_path):
-    names = [upload(site, "a.txt", content)["name"] for content in (b"walrus", b"narwhal", b"walrus")]
+    names = [site.upload("a.txt", content)["name"] for content in (b"walrus", b"narwhal", b"walrus")]
     assert names == ["a.txt", "a (2).txt", "a.txt"]
-    upload(site, "bad.pdf", b"no")
+    site.upload("bad.pdf", b"no")
     assert "damaged" in next(d["problem"] for d in site.json("/api/documents") if d["name"] == "bad.pdf")
     assert site.json("/api/search", {"query": "narwhal"})[0]["text"] == "narwhal"
     site.status(f"/api/documents/{site.id_of('a (2).txt')}", method="DELETE")
@@ -150,16 +145,16 @@ def test_too_large_a_body_is_refused_unread(site, route, size):
 def test_a_full_queue_is_refused_and_clients_that_leave_stop_their_work(site):
     may_go_on = threading.Event()
     site.model = expert(read=lambda request: may_go_on.wait(60) and {"evidence": [{"source": 1, "finding": "A page"}]})
-    waiting = [site.open("/api/ask", {"question": QUESTION}, **STREAM) for _ in range(asking.QUEUE)]
+    waiting = [site.open("/api/ask", {"question": QUESTION}, **STREAM) for _ in range(questions.QUEUE)]
     assert site.status("/api/ask", {"question": QUESTION}) == 429
-    until(lambda: len(site.model.all_requests) == 2 * asking.AT_ONCE)
+    until(lambda: len(site.model.all_requests) == 2 * questions.AT_ONCE)
     for response in waiting:
         response.close()
     time.sleep(1)
     abandoned, site.model = site.model, expert()
     may_go_on.set()
     assert site.json("/api/ask", {"question": QUESTION})["text"] == "120"
-    assert len(abandoned.all_requests) == 2 * asking.AT_ONCE
+    assert len(abandoned.all_requests) == 2 * questions.AT_ONCE
 
 
 def test_the_official_client_can_chat_with_pictures_and_follow_ups(site):

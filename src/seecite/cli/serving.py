@@ -28,8 +28,8 @@ def serve(
     """Start the web app and the HTTP API."""
     import uvicorn
 
+    from seecite.serve.api.guard import is_loopback
     from seecite.serve.app import create_app
-    from seecite.serve.guard import is_loopback
 
     token = os.environ.get("SEECITE_TOKEN") or None
     if (token or not is_loopback(host)) and len(token or "") < _SHORTEST_TOKEN:

@@ -14,7 +14,11 @@ class MissingPathError(SeeciteError, FileNotFoundError):
 
 
 class LibraryError(SeeciteError):
-    """A library that is absent, busy or built another way."""
+    """A library that is absent, damaged or built another way."""
+
+
+class LibraryBusyError(LibraryError):
+    """A library that another writer holds."""
 
 
 class BusyError(SeeciteError):

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     )
 
     library: str = ".seecite"
+    shared: bool = False
     model: str | None = None
     base_url: str | None = None
     adapter: str | None = None

@@ -1,5 +1,6 @@
 """The HTTP application: the API, the chat endpoint and the web app's files."""
 
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -14,15 +15,18 @@ from jinja2 import Template
 from seecite.core import errors
 from seecite.library import Library
 from seecite.report import page
-from seecite.serve.answer_routes import answer_routes
-from seecite.serve.asking import Questions
-from seecite.serve.chat_routes import chat_routes
-from seecite.serve.content_routes import content_routes
-from seecite.serve.guard import Guard, error_response
+from seecite.serve.api.answers import answer_routes
+from seecite.serve.api.chat import chat_routes
+from seecite.serve.api.content import content_routes
+from seecite.serve.api.guard import Guard, error_response
+from seecite.serve.api.questions import Questions
+from seecite.serve.indexing import IndexingQueue
 from seecite.serve.uploads import Uploads
 
 LARGEST_REQUEST = 40_000_000
 _FOLDER = Path(__file__).parent
+# Windows's registry may call these plain text, and browsers would then refuse them.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
 _STATUSES = {
     errors.UsageError: 400,
     errors.MissingPathError: 404,
@@ -35,12 +39,13 @@ _STATUSES = {
 
 def create_app(library: Library, uploads: Path, token: str | None = None) -> FastAPI:
     library.create()
-    questions, arrivals = Questions(library), Uploads(library, uploads.resolve())
+    questions, queue = Questions(library), IndexingQueue(library)
+    arrivals = Uploads(library, uploads, queue)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
-        arrivals.stop()
+        queue.stop()
 
     # FastAPI's own pages for the schema load their scripts from another host.
     app = FastAPI(
@@ -53,7 +58,7 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
         telemetry={"auto_configure": False},
     )
     app.add_middleware(Guard, token=token)
-    for routes in (content_routes(library, arrivals), answer_routes(library, questions), chat_routes(questions)):
+    for routes in (content_routes(library, arrivals, queue), answer_routes(library, questions), chat_routes(questions)):
         app.include_router(routes)
 
     @app.exception_handler(errors.SeeciteError)
@@ -78,5 +83,7 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
     def report_styles() -> FileResponse:
         return FileResponse(page.FOLDER / "report.css")
 
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/", StaticFiles(directory=_FOLDER / "static", html=True))
     return app

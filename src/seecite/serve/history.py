@@ -1,47 +1,169 @@
-"""Past answers, kept in the library."""
+"""The server's past answers. Each lasts for as long as the files that it cites, and never quotes one that has gone."""
 
+import json
+import logging
 import secrets
 import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
 
 from seecite.agent.answer import Answer
-from seecite.core.errors import MissingPathError
-from seecite.index.keepsakes import Keepsakes
+from seecite.agent.trace import Node, Trace
+from seecite.core.errors import LibraryError, MissingPathError
+from seecite.index.storage import layout
+from seecite.index.storage.blobs import BlobStore
+from seecite.index.storage.records import FileRecord
 from seecite.library import Library
 
+log = logging.getLogger(__name__)
+
 KEPT = 200
-_ANSWER = TypeAdapter(Answer)
+_UNTRACEABLE = {"label", "route", "restate"}
+"""Steps whose prompts quote files that the trace does not name: topics' examples and titles, and earlier answers."""
+
+
+@dataclass(frozen=True)
+class _Record:
+    digests: dict[str, str]
+    """Of every file whose text it may hold, when the question was asked."""
+    value: Answer
+    titles_traced: bool = False
+    """Whether those files include the examples that its topics' titles were written from."""
+
+    def less(self, has_gone: Callable[[str, str], bool]) -> _Record | None:
+        """The record without anything that came from the files which have gone. None if the answer rests on one."""
+        gone = {path for path, digest in self.digests.items() if has_gone(path, digest)}
+        answer = self.value
+        support = answer.citations if answer.answered else answer.trace.evidence
+        if any(entry.source.path in gone for entry in support):
+            return None
+        steps = [step for step in answer.trace.steps if step.purpose not in _UNTRACEABLE]
+        graph = answer.trace.graph if self.titles_traced and not gone else list(map(_untitled, answer.trace.graph))
+        answer = replace(answer, trace=replace(answer.trace, steps=steps, graph=graph))
+        digests = {path: digest for path, digest in self.digests.items() if path not in gone}
+        return _Record(digests, _redacted(answer, gone), titles_traced=True)
+
+
+_JSON = TypeAdapter(_Record)
 
 
 class History:
     def __init__(self, library: Library) -> None:
-        self._kept = Keepsakes(library.scope().searcher.store)
+        self._library, self._blobs = library, BlobStore(library.location, layout.ANSWERS)
 
-    def keep(self, answer: Answer) -> str:
-        name, trace = f"{time.time_ns() // 10**6}{secrets.token_hex(4)}", answer.trace
-        sources = [*trace.retrieved, *(hit.source for node in trace.graph for hit in node.hits)]
+    def keep(self, answer: Answer, files: Mapping[str, FileRecord]) -> str:
+        """Save an answer and return its name. `files` is what the library held when the question was asked."""
+        name, topics = f"{time.time_ns() // 10**6}{secrets.token_hex(4)}", self._library.tools().topics
+        titles = {route.id: route.title for node in answer.trace.graph for route in node.units if route.title}
+        labels = topics.labels(titles.keys() & topics.sizes().keys())
+        traced = titles == {topic: label.title for topic, label in labels.items()}
+        paths = _paths_in(answer) | {item.source.path for topic in labels for item in topics.examples(topic)}
+        record = _Record({path: files[path].digest if path in files else "" for path in paths}, answer, traced)
         with suppress(OSError):  # A library that cannot be written to can still be asked.
-            self._kept.keep(name, _ANSWER.dump_python(answer, mode="json"), {source.path for source in sources})
-            for old in self._kept.names()[:-KEPT]:
-                self._kept.discard(old)
+            self._blobs.write(f"{name}.json", _JSON.dump_json(record.less(lambda path, digest: False) or record))
+            # Checked after writing, so that a removal at the same moment is seen by one of the two.
+            _forget_removed(self._blobs, f"{name}.json", self._library.scope().catalogue.files)
+            self._blobs.delete(*(f"{old}.json" for old in self._names()[:-KEPT]))
         return name
 
     def get(self, name: str) -> Answer:
-        if name not in self._kept.names():
+        try:
+            answer = self._shown(name, self._gone_by_now()) if name in self._names() else None
+        except ValidationError:
+            raise LibraryError(f"That answer's file, {layout.ANSWERS}/{name}.json, is damaged. Ask again.") from None
+        if answer is None:
             raise MissingPathError("That answer is not kept. A file that it rested on may have changed; ask again.")
-        return _ANSWER.validate_python(self._kept.get(name))
+        return answer
 
     def discard(self, name: str) -> None:
-        self.get(name)
-        self._kept.discard(name)
+        if name not in self._names():
+            raise MissingPathError("That answer is not kept.")
+        self._blobs.delete(f"{name}.json")
 
-    def listing(self) -> list[dict[str, Any]]:
+    def listing(self) -> Iterator[dict[str, Any]]:
         """Newest first."""
-        return [
-            {"id": name, "question": kept["trace"]["question"], "text": kept["text"], "answered": kept["answered"]}
-            for name in reversed(self._kept.names())
-            if (kept := self._kept.get(name))
-        ]
+        has_gone = self._gone_by_now()
+        for name in reversed(self._names()):
+            try:
+                if kept := self._shown(name, has_gone):
+                    yield {"id": name, "question": kept.trace.question, "text": kept.text, "answered": kept.answered}
+            except ValidationError:
+                log.warning("Leaving out a past answer whose file, %s/%s.json, is damaged.", layout.ANSWERS, name)
+
+    def _names(self) -> list[str]:
+        return sorted(name.removesuffix(".json") for name in self._blobs.names() if name.endswith(".json"))
+
+    def _shown(self, name: str, has_gone: Callable[[str, str], bool]) -> Answer | None:
+        saved = self._blobs.read(f"{name}.json")
+        record = None if saved is None else _JSON.validate_json(saved).less(has_gone)
+        return record and record.value
+
+    def _gone_by_now(self) -> Callable[[str, str], bool]:
+        """A file also counts as gone if it has changed on the disk, and the library has yet to notice."""
+        scope = self._library.scope()
+        scope.allow_offline = True
+        return lambda path, digest: not scope.is_current(path) or scope.catalogue.files[path].digest != digest
+
+
+def forget_removed(location: str, files: Mapping[str, FileRecord]) -> None:
+    """The removal hook."""
+    blobs = BlobStore(location, layout.ANSWERS)
+    for name in blobs.names():
+        _forget_removed(blobs, name, files)
+
+
+def _forget_removed(blobs: BlobStore, name: str, files: Mapping[str, FileRecord]) -> None:
+    left, saved = None, blobs.read(name)
+    with suppress(ValidationError):  # There is no telling what a damaged one quotes.
+        left = _JSON.validate_json(saved or b"").less(lambda path, old: path not in files or files[path].digest != old)
+    if left is None:
+        blobs.delete(name)
+    elif (content := _JSON.dump_json(left)) != saved:
+        blobs.write(name, content)
+
+
+def _paths_in(value: Answer | Node) -> set[str]:
+    paths: set[Any] = set()
+    json.loads(to_json(value), object_hook=lambda fields: paths.add(fields.get("path")))
+    return paths - {None}
+
+
+def _untitled(node: Node) -> Node:
+    return replace(node, units=[replace(route, title=None) for route in node.units])
+
+
+def _redacted(answer: Answer, gone: set[str]) -> Answer:
+    """Once a model has seen a file, anything that it writes may quote it. Only the answer and its quotes are kept."""
+    trace = answer.trace
+    if gone.isdisjoint(_paths_in(answer)):
+        return answer
+    first_seen = min((node.id for node in trace.graph if not gone.isdisjoint(_paths_in(node))), default=1)
+
+    def redacted(node: Node) -> Node:
+        return replace(
+            node,
+            query=node.query if node.id <= first_seen or node.kind == "answer" else "",
+            thought="",
+            summary="",
+            hits=[hit for hit in node.hits if gone.isdisjoint([hit.source.path, (hit.picture or hit.source).path])],
+            evidence=[
+                replace(entry, finding=entry.quote or "") if entry.relevant else entry
+                for entry in node.evidence
+                if entry.source.path not in gone
+            ],
+            visuals=[visual for visual in node.visuals if visual.source.path not in gone],
+        )
+
+    graph = list(map(redacted, trace.graph))
+    left: Trace = replace(
+        trace, graph=graph, steps=[], notices=[], retrieved=[s for s in trace.retrieved if s.path not in gone]
+    )
+    closest = [hit for hit in answer.closest if any(hit in node.hits for node in graph)]
+    was_read = any(source.path in gone for source in trace.retrieved)
+    explanation, guess = ("", answer.text * answer.answered) if was_read else (answer.explanation, answer.guess)
+    return replace(answer, explanation=explanation, guess=guess, closest=closest, trace=left)

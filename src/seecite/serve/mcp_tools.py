@@ -20,8 +20,8 @@ from seecite.core.source import Source, checked_box
 from seecite.library import Library
 from seecite.models.grids import PatchGrid
 from seecite.readers.picture import jpeg
+from seecite.serve.api.requests import photo_in
 from seecite.serve.documents import as_json, paths_of, record_of
-from seecite.serve.requests import photo_in
 
 _INSTRUCTIONS = (
     "The user's own files. Use search to find pages and moments, and view to read them or look closer. "

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from seecite.index.knowledge_map.units import Unit, current_map
+from seecite.index.storage import layout
 from seecite.index.storage.blobs import BlobStore
-from seecite.index.storage.store import Store
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class Label:
 class LabelCache:
     """A label is filed under its topic's examples, so it lasts for as long as they do."""
 
-    def __init__(self, store: Store) -> None:
-        self._store, self._blobs = store, BlobStore(store.location, "map")
+    def __init__(self, location: str) -> None:
+        self._location, self._blobs = location, BlobStore(location, layout.MAP)
 
     def get(self, unit: Unit) -> Label | None:
         with suppress(ValueError, TypeError):
@@ -31,12 +31,14 @@ class LabelCache:
     def put(self, unit: Unit, label: Label) -> None:
         with suppress(OSError):  # A library that cannot be written to can still be asked.
             self._blobs.write(_file_of(unit), json.dumps(asdict(label)).encode())
-            self.forget_removed()  # An example may have gone while the model was writing.
+            forget_removed(self._location)  # An example may have gone while the model was writing.
 
-    def forget_removed(self) -> None:
-        """Delete the labels that were written from content which has since been removed."""
-        labels = {name for name in self._blobs.names() if name.endswith(".json")}
-        self._blobs.delete(*labels - set(map(_file_of, current_map(self._store).units)))
+
+def forget_removed(location: str, files: object = None) -> None:
+    """The removal hook: delete the labels whose examples are no longer those of any topic."""
+    blobs = BlobStore(location, layout.MAP)
+    labels = {name for name in blobs.names() if name.endswith(".json")}
+    blobs.delete(*labels - set(map(_file_of, current_map(location).units)))
 
 
 def _file_of(unit: Unit) -> str:

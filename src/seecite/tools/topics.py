@@ -57,7 +57,7 @@ class Topics:
 
     @cached_property
     def _labels(self) -> LabelCache:
-        return LabelCache(self._scope.searcher.store)
+        return LabelCache(self._scope.searcher.store.location)
 
     @cached_property
     def _shares_inside(self) -> dict[int, float]:

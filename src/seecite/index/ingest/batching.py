@@ -25,7 +25,7 @@ def entry_for(item: Item) -> Entry:
 
 
 class EmbeddingBatcher:
-    """Batches run across files, so a folder of small files is as quick as one large file."""
+    """Gives entries their vectors. Batches run across files, so many small files are as quick as one large one."""
 
     def __init__(self, keep: Callable[[list[Content]], None], text_encoder: Encoder, picture_encoder: Encoder) -> None:
         self._keep = keep

@@ -23,45 +23,45 @@ class FileIndexer:
     text_encoder: Encoder
     picture_encoder: Encoder
     options: Options
-    patience: float
+    timeout: float
 
     def __call__(self, paths: Sequence[str]) -> list[Content]:
         """The whole content of some files. Nothing is written, so it is safe to run twice."""
         contents: list[Content] = []
-        ingest = self.ingest(contents.extend)
+        batcher = self.batcher(contents.extend)
         with reader_process() as readers:
             for path in paths:
                 try:
-                    ingest.finish(*self.read(FileRecord.of(path), readers, ingest))
+                    batcher.finish(*self.read(FileRecord.of(path), readers, batcher))
                 except (UnreadableError, OSError) as error:
-                    ingest.finish(unreadable(path, error), [])
-        ingest.commit()
+                    batcher.finish(unreadable(path, error), [])
+        batcher.commit()
         return contents
 
-    def ingest(self, keep: Callable[[list[Content]], None]) -> EmbeddingBatcher:
+    def batcher(self, keep: Callable[[list[Content]], None]) -> EmbeddingBatcher:
         return EmbeddingBatcher(keep, self.text_encoder, self.picture_encoder)
 
     def read(
         self,
         record: FileRecord,
         readers: ReaderProcess,
-        ingest: EmbeddingBatcher | None,
+        batcher: EmbeddingBatcher | None,
         on_item: Callable[[int], None] = lambda count: None,
     ) -> Content:
-        """With no `ingest`, only the words that the file holds as text are read, and nothing is encoded.
+        """With no `batcher`, only the words that the file holds as text are read, and nothing is encoded.
 
         The record is made beforehand, so that an edit made while the file is being read shows as a change.
         """
-        entries, options = [], replace(self.options, words_only=ingest is None)
-        for item, picture in readers.read(on_disk(record.path), options, self.patience):
+        entries, options = [], replace(self.options, words_only=batcher is None)
+        for item, picture in readers.read(on_disk(record.path), options, self.timeout):
             entry = entry_for(replace(item, source=replace(item.source, path=record.path)))
-            entries.append(ingest.encode(entry, picture) if ingest else entry)
+            entries.append(batcher.encode(entry, picture) if batcher else entry)
             on_item(len(entries))
-        return replace(record, pending=None if ingest else "vectors"), entries
+        return replace(record, problem=None, pending=None if batcher else "vectors"), entries
 
     def pages(self, path: str, size: int, readers: ReaderProcess) -> float:
         """A file's share of the work. An object's is guessed, to save fetching it twice."""
-        return size / _BYTES_A_PAGE if is_remote(path) else readers.count_pages(Path(path), self.options, self.patience)
+        return size / _BYTES_A_PAGE if is_remote(path) else readers.count_pages(Path(path), self.options, self.timeout)
 
 
 def checked_size(path: str) -> int:

@@ -4,10 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from seecite.core.paths import is_remote, is_under
-from seecite.index.ingest.scan import FolderScan, recorded_roots
+from seecite.core.paths import is_under_any
+from seecite.index.ingest.scan import FolderScan
 from seecite.index.storage.blobs import BlobStore
+from seecite.index.storage.offline import offline_folders
 from seecite.index.storage.records import Failure
+from seecite.index.storage.roots import load_roots
 from seecite.index.storage.store import Store
 from seecite.readers.kinds import kind_of
 
@@ -35,15 +37,13 @@ class Status:
     unfinished: list[str]
     """Files that a run has not taken through every stage yet."""
     away: list[str]
-    """Indexed folders that are missing altogether. Their files are kept."""
+    """Indexed folders that are missing altogether, or not mounted. Their files are kept."""
 
     @classmethod
     def of(cls, store: Store) -> Status:
-        records, roots = store.files(), recorded_roots(store.location)
-        survey = FolderScan.of(list(roots), roots, store.location)
+        records, roots, away = store.files(), load_roots(store.location), offline_folders(store)
+        scan = FolderScan.of(list(roots), roots, store.location, away)
         indexed = [record for record in records.values() if record.digest]
-        away = [root for root in roots if not (is_remote(root) or Path(root).exists() or root in records)]
-        away = [root for root in away if any(is_under(path, root) for path in records)]
         return cls(
             store.location,
             **vars(store.manifest),
@@ -53,11 +53,11 @@ class Status:
             file_bytes=sum(record.size for record in indexed),
             library_bytes=BlobStore(store.location).size(),
             failed=[Failure(path, record.problem) for path, record in records.items() if record.problem]
-            + survey.failed,
-            skipped=survey.skipped,
+            + [failure for failure in scan.failed if failure.path not in away],
+            skipped=scan.skipped,
             empty=[record.path for record in indexed if not (record.items or record.pending)],
-            stale=[r.path for r in indexed if not any(is_under(r.path, root) for root in away) and not r.is_current()],
-            new=[path for path in survey.found if path not in records],
+            stale=[r.path for r in indexed if not is_under_any(r.path, away) and not r.is_current()],
+            new=[path for path in scan.found if path not in records],
             unfinished=[record.path for record in store.catalogue.unfinished],
             away=away,
         )

@@ -1,22 +1,21 @@
 """Bringing the store in step with the files."""
 
 import os
+import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from seecite.core.errors import UnreadableError, why_unreadable
-from seecite.core.paths import is_remote, is_under
+from seecite.core.errors import UnreadableError, UsageError
+from seecite.core.paths import full_name, is_remote, is_under_any
 from seecite.index.ingest.batching import EmbeddingBatcher
 from seecite.index.ingest.file_indexer import FileIndexer, checked_size, unreadable
 from seecite.index.ingest.scan import FolderScan
-from seecite.index.keepsakes import Keepsakes
-from seecite.index.knowledge_map.update import update_map
 from seecite.index.storage.records import Failure, FileRecord, Stage
 from seecite.index.storage.rows import Content
-from seecite.index.storage.store import Store
+from seecite.index.storage.writer import Writer
 from seecite.readers.isolation import ReaderProcess
 from seecite.readers.kinds import has_pixels, has_words
 from seecite.runtime.executor import spread
@@ -53,8 +52,8 @@ class Progress:
 class Sync:
     """One run of indexing."""
 
-    store: Store
-    intake: FileIndexer
+    writer: Writer
+    indexer: FileIndexer
     readers: ReaderProcess
     on_progress: Callable[[Progress], None]
     ray: str | None = None
@@ -64,13 +63,12 @@ class Sync:
     _pages: dict[str, float] = field(default_factory=dict)
     """The files that are left to finish, each with its share of the work."""
 
-    def run(self, roots: Sequence[str], survey: FolderScan) -> Report:
-        self.store.prepare()
-        self.report.failed, self.report.skipped = [*survey.failed], [*survey.skipped]
-        self._before = self.store.files_under(roots)
+    def run(self, roots: Sequence[str], scan: FolderScan) -> Report:
+        self.report.failed, self.report.skipped = [*scan.failed], [*scan.skipped]
+        self._before = self.writer.store.files_under(roots)
         self._stored = dict(self._before)
         try:
-            self._size_up(self._changed(survey.found))
+            self._size_up(self._changed(scan.found))
             if self.ray:
                 self._read_on_cluster()
             else:
@@ -79,11 +77,10 @@ class Sync:
                     self._encode_words()
                 self._read_whole()
         except KeyboardInterrupt:
-            self._ingest.commit()
+            self._batcher.commit()
             raise
         # Last, so that a file which was only renamed could still be copied from its old rows.
-        self._forget(survey)
-        finish_writing(self.store)
+        self._forget(scan)
         return self.report
 
     def _changed(self, found: Sequence[str]) -> list[str]:
@@ -93,10 +90,6 @@ class Sync:
             old = self._before.get(path)
             try:
                 new = old.now() if old and not (old.problem or old.pending) else None
-            except ConnectionError as error:
-                # An object that is out of reach for a moment keeps its entries.
-                self.report.failed.append(Failure(path, why_unreadable(error)))
-                continue
             except OSError:
                 new = None
             if old and new and new.digest == old.digest:
@@ -106,7 +99,7 @@ class Sync:
             else:
                 changed.append(path)
         if touched:
-            self.store.restamp(touched)
+            self.writer.update_records(touched)
         return sorted(changed, key=_age)
 
     def _size_up(self, paths: Sequence[str]) -> None:
@@ -115,8 +108,8 @@ class Sync:
         for path in paths:
             with self._reading(path):
                 sizes[path] = checked_size(path)
-        alike = self.store.files_of_size(set(sizes.values())).values()
-        twins = {_content(record): record.path for record in alike if not record.pending}
+        alike = self.writer.store.files_of_size(set(sizes.values())).values()
+        twins = {_content(record): record.path for record in alike if not (record.pending or record.problem)}
         twin_sizes = {record.size for record in alike}
         for path, size in sizes.items():
             with self._reading(path):
@@ -124,11 +117,11 @@ class Sync:
                 twin = record and twins.get(_content(record))
                 # A commit in this very loop may have given the twin other content.
                 if record and twin and self._stored.get(twin) is self._before.get(twin):
-                    entries = self.store.entries_of([twin])[twin]
-                    self._ingest.finish(record, [self._ingest.moved(entry, path) for entry in entries])
+                    entries = self.writer.store.entries_of([twin])[twin]
+                    self._batcher.finish(record, [self._batcher.moved(entry, path) for entry in entries])
                 else:
-                    self._pages[path] = self.intake.pages(path, size, self.readers)
-        self._ingest.commit()
+                    self._pages[path] = self.indexer.pages(path, size, self.readers)
+        self._batcher.commit()
 
     def _read_words(self) -> None:
         # From here on, a search can say which files are still to come.
@@ -139,32 +132,32 @@ class Sync:
             with self._reading(path):
                 record = self._stored[path].now()
                 if record.digest != self._stored[path].digest or self._stored[path].pending == "words":
-                    self._ingest.finish(*self.intake.read(record, self.readers, None, on_item))
+                    self._batcher.finish(*self.indexer.read(record, self.readers, None, on_item))
 
     def _encode_words(self) -> None:
         waiting = {path: pages for path, pages in self._pages.items() if self._stored[path].pending == "vectors"}
-        batches = (self.store.entries_of(batch) for batch in _batches(waiting, _PAGES_A_FETCH))
+        batches = (self.writer.store.entries_of(batch) for batch in _batches(waiting, _PAGES_A_FETCH))
         contents = (entries for batch in batches for entries in batch.values())
         for (path, on_item), entries in zip(self._each("vectors", waiting), contents, strict=True):
             for count, entry in enumerate(entries, 1):
-                self._ingest.encode(entry)
+                self._batcher.encode(entry)
                 on_item(count)
-            self._ingest.finish(replace(self._stored[path], pending="pictures" if has_pixels(path) else None), entries)
+            self._batcher.finish(replace(self._stored[path], pending="pictures" if has_pixels(path) else None), entries)
 
     def _read_whole(self) -> None:
         for path, on_item in self._each("pictures", self._pages):
             with self._reading(path):
                 stored = self._stored.get(path, FileRecord(path))
                 if stored.items:
-                    self._ingest.reuse(self.store.entries_of([path])[path])
-                self._ingest.finish(*self.intake.read(stored.now(), self.readers, self._ingest, on_item))
+                    self._batcher.reuse(self.writer.store.entries_of([path])[path])
+                self._batcher.finish(*self.indexer.read(stored.now(), self.readers, self._batcher, on_item))
 
     def _read_on_cluster(self) -> None:
         """Workers only read and encode. All commits are made here, so a job that is run again adds nothing twice."""
         jobs = list(_batches(self._pages, _PAGES_A_JOB))
-        contents = (content for done in spread(self.intake, jobs, self.ray) for content in done) if jobs else iter(())
+        contents = (content for done in spread(self.indexer, jobs, self.ray) for content in done) if jobs else iter(())
         for _, content in zip(self._each("pictures", self._pages), contents, strict=True):
-            self._ingest.finish(*content)
+            self._batcher.finish(*content)
 
     def _each(self, stage: Stage, paths: Iterable[str]) -> Iterator[tuple[str, Callable[[int], None]]]:
         """Each file with a function for reporting its items. The stage is committed at the end."""
@@ -178,17 +171,18 @@ class Sync:
             on_item(0)
             yield path, on_item
             done += share
-        self._ingest.commit()
+        self._batcher.commit()
         self.on_progress(Progress("", total, total, stage))
 
     @cached_property
-    def _ingest(self) -> EmbeddingBatcher:
-        return self.intake.ingest(self._keep)
+    def _batcher(self) -> EmbeddingBatcher:
+        return self.indexer.batcher(self._keep)
 
     def _keep(self, contents: list[Content]) -> None:
+        contents = [each for each in contents if not (each[0].problem and self._outlasts(each[0]))]
         # A file that fails in the same way as before is no reason to write.
         if news := [each for each in contents if not (each[0].problem and each[0] == self._stored.get(each[0].path))]:
-            self.store.replace(news)
+            self.writer.replace(news)
         for record, _ in contents:
             self._stored[path := record.path] = record
             if record.problem:
@@ -199,36 +193,57 @@ class Sync:
             if not record.pending:
                 self._pages.pop(path, None)
 
+    def _outlasts(self, failure: FileRecord) -> bool:
+        """Whether a file's stored content is kept in spite of this failure. It is, unless the file has changed."""
+        stored = self._stored.get(failure.path)
+        if not (stored and stored.items and failure.problem):
+            return False
+        with suppress(OSError):  # A file that cannot be opened for now may well be the same.
+            if stored.now().digest != stored.digest:
+                return False
+        if stored.pending and stored.problem != failure.problem:
+            self.writer.update_records([replace(stored, problem=failure.problem)])
+        self.report.failed.append(Failure(failure.path, failure.problem))
+        self._pages.pop(failure.path, None)
+        return True
+
     @contextmanager
     def _reading(self, path: str) -> Iterator[None]:
         try:
             yield
         except (UnreadableError, OSError) as error:
-            self._ingest.finish(unreadable(path, error), [])
+            self._batcher.finish(unreadable(path, error), [])
 
-    def _forget(self, survey: FolderScan) -> None:
-        passed_over, found = [failure.path for failure in survey.skipped], set(survey.found)
+    def _forget(self, scan: FolderScan) -> None:
+        found = set(scan.found)
 
         def is_gone(path: str) -> bool:
-            if any(is_under(path, away) for away in survey.unlisted):
+            if is_under_any(path, scan.unlisted):
                 return False
-            if path not in found and (is_remote(path) or any(is_under(path, place) for place in passed_over)):
+            if path not in found and (is_remote(path) or is_under_any(path, scan.unwanted)):
                 return True
             # A hidden file that was named on its own stays. One that was deleted while being read goes.
-            return not is_remote(path) and (os.path.islink(path) or not os.path.isfile(path))  # noqa: PTH113, PTH114
+            return not is_remote(path) and (_is_deleted(path) or (path not in found and _is_renamed(path)))
 
         if gone := list(filter(is_gone, self._stored)):
-            self.store.delete(gone)
+            self.writer.delete(gone)
         self.report.removed = sorted(path for path in gone if path in self._before and not self._before[path].problem)
 
 
-def finish_writing(store: Store) -> None:
-    if store.needs_tidying:
-        with store.tidied():
-            update_map(store)
-            Keepsakes(store).prune()
-    elif not (store.is_large and store.shelf.names()):
-        update_map(store)  # It may have been lost.
+def _is_deleted(path: str) -> bool:
+    """Only the disk's plain word counts. A file that cannot be looked at may still be there."""
+    try:
+        return not stat.S_ISREG(os.lstat(path).st_mode)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+
+
+def _is_renamed(path: str) -> bool:
+    """Whether the path still opens only through a link, or because the disk ignores case."""
+    try:
+        return full_name(path) != path
+    except UsageError:
+        return True
 
 
 def _batches(pages: Mapping[str, float], size: float) -> Iterator[list[str]]:

@@ -1,39 +1,58 @@
-"""Waiting for the indexed files to change."""
+"""Waiting for the indexed files to change.
 
+The folders are polled. The system's notifications stop without a word when a folder is made again or its drive is
+remounted, never come from a network share, and make watchfiles fail on a name that is not UTF-8.
+"""
+
+import os
 import threading
+import time
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from contextlib import suppress
 
-from watchfiles import Change, watch
+from seecite.index.ingest.scan import visible
 
-from seecite.core.paths import is_under
-from seecite.index.ingest.scan import is_clutter
-
-_QUIET_MS = 400
+_QUIET_SECONDS = 0.4
 """A file that is still being copied keeps changing, and is left until it has been quiet for this long."""
+_LONGEST_WAIT = 30
+_BUSY_SHARE = 0.05
+"""The share of its time that an idle watcher may spend looking, however many files there are."""
 
 
-def changes(roots: Sequence[Path], library: str, stop: threading.Event | None) -> Iterator[None]:
-    """Yields once it is watching, and then after each change. What changes meanwhile is not missed."""
+def changes(roots: Sequence[str], stop: threading.Event) -> Iterator[None]:
+    """Yields at once, and then after each change. What changes while the caller works is not missed."""
 
-    def matters(change: Change, path: str) -> bool:
-        inside = (Path(path).relative_to(root).parts for root in roots if is_under(path, root))
-        return any(not any(map(is_clutter, parts)) for parts in inside) and not is_under(path, Path(library))
+    def look() -> int:
+        return sum(hash(entry) for root in roots for entry in _entries(root))
 
-    # Editors save by replacing a file, which would end a watch on the file itself.
-    folders = {root if root.is_dir() else root.parent for root in roots}
-    recursive = any(root.is_dir() for root in roots)
-    events = watch(
-        *folders,
-        watch_filter=matters,
-        step=_QUIET_MS,
-        debounce=30_000,
-        rust_timeout=_QUIET_MS,
-        yield_on_timeout=True,
-        recursive=recursive,
-        stop_event=stop,
-        ignore_permission_denied=True,
-    )
-    for number, changed in enumerate(events):
-        if changed or not number:
+    seen = None
+    while not stop.is_set():
+        started = time.monotonic()
+        state = look()
+        pause = max(_QUIET_SECONDS, (time.monotonic() - started) / _BUSY_SHARE)
+        if state != seen:
+            while seen is not None and time.monotonic() - started < _LONGEST_WAIT and not stop.wait(_QUIET_SECONDS):
+                if state == (state := look()):
+                    break
+            seen = state
             yield
+        stop.wait(pause)
+
+
+def _entries(root: str) -> Iterator[tuple[object, ...]]:
+    """Each file under a root, with all that shows a change to it."""
+    with suppress(OSError):
+        if not os.path.isdir(root):  # noqa: PTH112
+            yield _stamp(root, os.lstat(root))
+            return
+        entries = {entry.name: entry for entry in os.scandir(root)}
+        for entry in map(entries.__getitem__, visible(entries)):
+            with suppress(OSError):
+                if entry.is_dir(follow_symlinks=False):
+                    yield from _entries(entry.path)
+                else:
+                    yield _stamp(entry.path, entry.stat(follow_symlinks=False))
+
+
+def _stamp(path: str, status: os.stat_result) -> tuple[object, ...]:
+    return path, status.st_size, status.st_mtime_ns, status.st_ctime_ns

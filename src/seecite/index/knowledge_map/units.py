@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from seecite.core.errors import MissingPathError
 from seecite.core.items import Floats
 from seecite.core.terms import content_words
+from seecite.index.storage import layout
 from seecite.index.storage.blobs import BlobStore
-from seecite.index.storage.store import Store
 
 FILE = "units.arrow"
 _WORDS_WEIGHT = 2
@@ -28,6 +28,8 @@ def hashed_words(text: str) -> NDArray[np.uint32]:
 
 @dataclass(frozen=True, eq=False)
 class Unit:
+    """A topic of the map: its members, and what a query is compared with."""
+
     id: int
     members: Sequence[str]
     digests: Sequence[str]
@@ -100,18 +102,18 @@ class KnowledgeMap:
         everywhere = (counts.sum(axis=0) + 1e-9) / sizes.sum()
         return np.asarray(np.log1p(counts / (everywhere * sizes.mean())).sum(axis=1))
 
-    def save(self, shelf: BlobStore) -> None:
+    def save(self, blobs: BlobStore) -> None:
         table = pa.table({column.name: [getattr(unit, column.name) for unit in self.units] for column in fields(Unit)})
         table = table.replace_schema_metadata({"seecite": json.dumps([self.clustered, self.drift])})
         with pa.ipc.new_file(sink := pa.BufferOutputStream(), table.schema) as writer:
             writer.write(table)
-        shelf.write(FILE, sink.getvalue().to_pybytes())
+        blobs.write(FILE, sink.getvalue().to_pybytes())
 
     @classmethod
-    def load(cls, shelf: BlobStore) -> KnowledgeMap:
+    def load(cls, blobs: BlobStore) -> KnowledgeMap:
         """The map is made from the table alone, so a missing or damaged one counts as empty."""
         try:
-            table = pa.ipc.open_file(shelf.read(FILE) or b"").read_all()
+            table = pa.ipc.open_file(blobs.read(FILE) or b"").read_all()
         except pa.ArrowInvalid, OSError:
             return cls()
         listed = table.select(["id", "members", "digests", "exemplars"]).to_pydict().values()
@@ -123,14 +125,14 @@ class KnowledgeMap:
         )
 
 
-def current_map(store: Store) -> KnowledgeMap:
-    """The store's map, read again only when it has changed."""
-    return _cached_map(store.shelf, store.shelf.stamp(FILE))
+def current_map(location: str) -> KnowledgeMap:
+    """A library's map, read again only when it has changed."""
+    return _cached_map(location, BlobStore(location, layout.MAP).stamp(FILE))
 
 
 @lru_cache(maxsize=4)
-def _cached_map(shelf: BlobStore, stamp: object) -> KnowledgeMap:
-    return KnowledgeMap.load(shelf)
+def _cached_map(location: str, stamp: object) -> KnowledgeMap:
+    return KnowledgeMap.load(BlobStore(location, layout.MAP))
 
 
 def _by_centre(centres: Sequence[Floats | None], vector: Floats | None) -> NDArray[np.float64]:

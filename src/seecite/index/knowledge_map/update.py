@@ -45,7 +45,7 @@ class _Point:
 
 
 def update_map(store: Store) -> None:
-    catalogue, old = store.catalogue, KnowledgeMap.load(store.shelf)
+    catalogue, old = store.catalogue, KnowledgeMap.load(store.map_files)
     finished = (record for record in catalogue.files.values() if not record.pending)
     digests = {item: record.digest[:12] for record in finished for item in catalogue.by_file.get(record.path, [])}
     groups = {
@@ -58,7 +58,7 @@ def update_map(store: Store) -> None:
     if new or gone or not old.units:
         drift = old.drift + len(new) + gone
         current = _joined(store, old, groups, new, digests, drift) or _formed(store, digests)
-        current.save(store.shelf)
+        current.save(store.map_files)
 
 
 def _formed(store: Store, digests: Mapping[str, str]) -> KnowledgeMap:

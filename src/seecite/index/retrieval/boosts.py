@@ -1,4 +1,4 @@
-"""What a search knows besides its channels' scores. Each function gives points to add, by item."""
+"""Boosts: points that are added to some items' fused scores."""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,7 +15,7 @@ from seecite.index.storage.store import Store
 Scores = Mapping[str, float]
 
 _NEIGHBOUR_SHARE = 0.1
-_PLAIN_LIKENESS = {onnx_encoders.SIGLIP: (0.085, 0.12)}
+_SIMILARITY_RANGE = {onnx_encoders.SIGLIP: (0.085, 0.12)}
 """By encoder: the cosine of words and picture below which they are unrelated, and that at which they surely match.
 A blank frame reaches 0.08 with some words."""
 _LOOKS_BONUS = 8
@@ -38,13 +38,13 @@ def for_neighbours(scores: Scores) -> Scores:
 
 def for_looks(words: str, wordless: Sequence[Match], encoder: str, catalogue: Catalogue) -> Scores:
     """A picture without words loses in every channel but one, so it is lifted where that one is sure."""
-    if encoder not in _PLAIN_LIKENESS:
+    if encoder not in _SIMILARITY_RANGE:
         return {}
     bonus: float = _LOOKS_BONUS
     if not is_description(words):
         # What a question asks of a picture in a document is likelier to be in the text around it.
         wordless, bonus = [match for match in wordless if catalogue.stands_alone(match.item_id)], bonus / 2
-    return {match.item_id: float(np.interp(match.score, _PLAIN_LIKENESS[encoder], (0, bonus))) for match in wordless}
+    return {match.item_id: float(np.interp(match.score, _SIMILARITY_RANGE[encoder], (0, bonus))) for match in wordless}
 
 
 def for_named_pages(words: str, scores: Scores, catalogue: Catalogue, store: Store) -> Scores:

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from seecite.core.errors import MissingPathError, UsageError
-from seecite.core.paths import PathLike, absolute, full_name, is_under, prefix_of
+from seecite.core.paths import PathLike, is_under_any, prefix_of, printable, spellings
 from seecite.index.storage.records import FileRecord
 from seecite.readers.kinds import KINDS, kind_of
 
@@ -17,7 +17,7 @@ Within = PathLike | Sequence[PathLike]
 
 @dataclass(frozen=True)
 class Filters:
-    """Dates are those on which the files were last saved, in local time. Both ends count."""
+    """Conditions on files. Dates are those on which they were last saved, in local time. Both ends count."""
 
     kinds: tuple[str, ...] = ()
     since: date | None = None
@@ -51,17 +51,27 @@ def files_within(within: Within, indexed: Collection[str]) -> list[str]:
     return sorted({path for place in places for path in _named(os.fspath(place), indexed)})
 
 
+def indexed_name(place: PathLike, indexed: Collection[str]) -> str:
+    """A path's name in the library. A link that is left where an indexed folder was names that folder's entries."""
+    *as_typed, resolved = dict.fromkeys(spellings(place))
+    return next((name for name in as_typed if _under(name, indexed)), resolved)
+
+
+def _under(root: str, indexed: Collection[str]) -> list[str]:
+    inside = prefix_of(root)
+    return [root] if root in indexed else [path for path in indexed if path.startswith(inside)]
+
+
 def _named(place: str, indexed: Collection[str]) -> list[str]:
     if place in indexed:
         return [place]
     # As a path first: brackets are legal in file names.
-    root = full_name(place)
-    inside = prefix_of(root)
-    paths = [root] if root in indexed else [path for path in indexed if path.startswith(inside)]
+    paths = _under(root := indexed_name(place, indexed), indexed)
     if not paths and not Path(root).exists():
         pattern = str(Path(place).expanduser())
-        on_disk = [absolute(path) for path in glob.glob(pattern, recursive=True)]  # noqa: PTH207
-        paths = [path for path in indexed if any(is_under(path, match) for match in on_disk)]
+        matches = (path for path in glob.glob(pattern, recursive=True) if printable(path) == path)  # noqa: PTH207
+        on_disk = {indexed_name(path, indexed) for path in matches}
+        paths = [path for path in indexed if is_under_any(path, on_disk)]
         # Failing that, as the end of a path: "report.pdf" or "*.pdf" from any working folder.
         paths = paths or [path for path in indexed if Path(path).match(pattern)]
     if not paths:

@@ -25,9 +25,9 @@ def discounted(matches: Sequence[Match], pictures: Sequence[Match]) -> list[Matc
     """What is like many of the pictures is like most photos too, and would win too often."""
     if len(pictures) <= 2 * _NEIGHBOURS or not matches:
         return list(matches)
-    likeness = np.array([match.vector for match in matches]) @ np.array([match.vector for match in pictures]).T
+    similarity = np.array([match.vector for match in matches]) @ np.array([match.vector for match in pictures]).T
     # The nearest is its own picture.
-    crowding = np.sort(likeness)[:, -_NEIGHBOURS - 1 : -1].mean(axis=1)
+    crowding = np.sort(similarity)[:, -_NEIGHBOURS - 1 : -1].mean(axis=1)
     return [
         match._replace(score=match.score - _DISCOUNT * crowd) for match, crowd in zip(matches, crowding, strict=True)
     ]

@@ -4,14 +4,14 @@ import logging
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 from seecite.core.items import Item
-from seecite.core.paths import is_remote
+from seecite.core.paths import is_under_any
 from seecite.core.source import Source
 from seecite.index.knowledge_map.units import KnowledgeMap, current_map
 from seecite.index.retrieval.search import Searcher
 from seecite.index.storage.catalogue import Catalogue
+from seecite.index.storage.offline import offline_folders
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Scope:
 
     @cached_property
     def map(self) -> KnowledgeMap:
-        return current_map(self.searcher.store)
+        return current_map(self.searcher.store.location)
 
     @property
     def stale(self) -> list[str]:
@@ -61,8 +61,17 @@ class Scope:
         if path not in self.catalogue.files:
             return False
         if path not in self._current:
-            offline = self.allow_offline and not is_remote(path) and not Path(path).parent.exists()
-            self._current[path] = offline or self.catalogue.files[path].is_current()
+            self._current[path] = self.catalogue.files[path].is_current() or self._is_trusted_offline(path)
             if not self._current[path] and len(self.stale) == 1:
                 log.warning("Leaving out files that have changed or gone, such as %s. Index again.", path)
         return self._current[path]
+
+    def _is_trusted_offline(self, path: str) -> bool:
+        return self.allow_offline and is_under_any(path, self._offline)
+
+    @cached_property
+    def _offline(self) -> list[str]:
+        folders = offline_folders(self.searcher.store)
+        if folders:
+            log.warning("%s is missing or not mounted. Its hits are as it was last indexed.", ", ".join(folders))
+        return folders

@@ -42,6 +42,8 @@ class Channel:
 
 @dataclass(frozen=True)
 class Searcher:
+    """Ranks a store's items. One is made for each scope."""
+
     store: Store
     text_encoder: Encoder
     picture_encoder: Encoder
@@ -100,25 +102,27 @@ class Searcher:
         """The items in the query's topics. One that is too new to have a topic may belong to them."""
         if query.topics is None:
             return []
-        unit_of = current_map(self.store).unit_of
+        unit_of = current_map(self.store.location).unit_of
         return [item_id for item_id in item_ids if item_id not in unit_of or unit_of[item_id] in query.topics]
 
-    def _channels(self, query: Query, among: Selection, depth: int) -> Iterator[tuple[str, Channel]]:
+    def _channels(self, query: Query, selection: Selection, depth: int) -> Iterator[tuple[str, Channel]]:
         def nearest(column: str, space: str) -> list[Match]:
             vector = self.vector(query, space)
-            return [] if vector is None else self.store.by_vector(column, vector, among, depth, space == "photo")
+            return [] if vector is None else self.store.by_vector(column, vector, selection, depth, space == "photo")
 
         # The picture encoder reads words slowly, so it starts first and works meanwhile.
-        looks = _HELPERS.submit(nearest, "picture_vector", "words") if among.has_pictures and not query.photo else None
+        looks = (
+            _HELPERS.submit(nearest, "picture_vector", "words") if selection.has_pictures and not query.photo else None
+        )
         if query.words:
-            by_keywords = self.store.by_keywords(keywords(without_instructions(query.words)), among, 2 * depth)
+            by_keywords = self.store.by_keywords(keywords(without_instructions(query.words)), selection, 2 * depth)
             yield "item keywords", Channel([match for match in by_keywords if match.span is None], 0.5, absent=0)
             yield "passage keywords", Channel([match for match in by_keywords if match.span], 0.5, absent=0)
-        if among.has_text_vectors:
+        if selection.has_text_vectors:
             yield "meaning", Channel(nearest("text_vector", "text"))
         if looks:
             yield "looks", Channel(looks.result(), 0.5)
-        elif among.has_pictures:
+        elif selection.has_pictures:
             # A question about a photo seldom names its subject, so the photo outweighs the words.
             pictures = nearest("picture_vector", "photo")
             yield (

@@ -10,9 +10,13 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore, from_url
 
 from seecite.core.errors import first_line
+from seecite.core.paths import is_remote
+from seecite.readers.buckets import object_store
 
 
 class BlobStore:
+    """One folder of a library."""
+
     def __init__(self, location: str, folder: str = "") -> None:
         self._location, self._folder = location, folder
 
@@ -46,7 +50,7 @@ class BlobStore:
     @cached_property
     def store(self) -> Any:
         if "://" in self._location:
-            return from_url(self._location)
+            return object_store(self._location) if is_remote(self._location) else from_url(self._location)
         Path(self._location).stat()
         return LocalStore(self._location)
 

@@ -38,7 +38,7 @@ class Selection:
 
 
 class Catalogue:
-    """Each view of it is worked out when first needed, so opening a large library reads only its files' records."""
+    """The files and items of one commit. Each view is worked out when first needed, so opening reads only records."""
 
     def __init__(self, files: pa.Table, scan: Callable[[str, list[str]], pa.Table]) -> None:
         self.files = rows.records_in(files)
@@ -53,7 +53,7 @@ class Catalogue:
 
     @cached_property
     def unfinished(self) -> list[FileRecord]:
-        return [record for record in self.files.values() if record.pending]
+        return [record for record in self.files.values() if record.pending and not record.problem]
 
     @cached_property
     def by_id(self) -> dict[str, FileRecord]:

@@ -10,24 +10,24 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
 
-from seecite.core.errors import LibraryError, first_line
+from seecite.core.errors import LibraryBusyError, LibraryError, first_line
 from seecite.index.storage.blobs import BlobStore
+from seecite.index.storage.layout import LOCK
 
-_LOCK = "writer.lock"
 LEASE_SECONDS = 60.0
 """How long a writer that has died keeps others out."""
 
 
 @contextmanager
-def sole_writer(location: str) -> Iterator[Callable[[], None]]:
+def sole_writer(location: str, private: bool = True) -> Iterator[Callable[[], None]]:
     """Keep other writers out, creating a library's folder if need be. Yields a check to make before each commit."""
     if "://" in location:
         with _Lease(location) as lease:
             yield lease.renew
         return
     try:
-        Path(location).mkdir(parents=True, exist_ok=True)
-        lock = FileLock(Path(location, _LOCK)).acquire(timeout=1)
+        Path(location).mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
+        lock = FileLock(Path(location, LOCK)).acquire(timeout=1)
     except Timeout:
         raise _busy(location) from None
     except OSError as error:
@@ -46,7 +46,7 @@ class _Lease:
 
     def __enter__(self) -> _Lease:
         with self._reaching(), suppress(FileNotFoundError):
-            held = self._store.get(_LOCK)
+            held = self._store.get(LOCK)
             self._tag = held.meta["e_tag"]
             if float(bytes(held.bytes()).split()[0]) > time.time():
                 raise _busy(self._location)
@@ -71,7 +71,7 @@ class _Lease:
     def _write(self, expiry: float) -> None:
         with self._turn, self._reaching():
             content = f"{0 if self._ended.is_set() else expiry} {secrets.token_hex(8)}".encode()
-            self._tag = self._store.put(_LOCK, content, mode={"e_tag": self._tag} if self._tag else "create")["e_tag"]
+            self._tag = self._store.put(LOCK, content, mode={"e_tag": self._tag} if self._tag else "create")["e_tag"]
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
@@ -83,5 +83,5 @@ class _Lease:
             raise LibraryError(f"Cannot write to {self._location} ({first_line(error)}). Check the bucket.") from error
 
 
-def _busy(location: str) -> LibraryError:
-    return LibraryError(f"Another process is writing to {location}. Try again when it ends.")
+def _busy(location: str) -> LibraryBusyError:
+    return LibraryBusyError(f"Another process is writing to {location}. Try again when it ends.")

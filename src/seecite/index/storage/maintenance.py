@@ -3,10 +3,12 @@
 import math
 import warnings
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from lancedb.index import FTS, Bitmap, BTree, IvfRq
 
+from seecite.index.storage import layout
 from seecite.index.storage.rows import VECTOR_COLUMNS
 
 LARGE = 30_000
@@ -27,19 +29,40 @@ def is_large(table: Any) -> bool:
     return bool(table.count_rows() >= LARGE)
 
 
-def is_behind(table: Any) -> bool:
-    """Whether a large table has more rows outside its indexes than searches should have to scan."""
+def is_due(table: Any) -> bool:
+    """Whether there is work to do, which shows even after a kill. A small table is to have one version only."""
+    if not is_large(table):
+        return len(table.list_versions()) > 1
     has_lookups = any(index.columns == ["id"] for index in table.list_indices())
     return not has_lookups or table.index_stats("keywords").num_unindexed_rows > BACKLOG
 
 
-def bring_up_to_date(table: Any, afresh: bool, is_local: bool) -> None:
-    """`afresh` also drops deleted rows and their words, which Lance otherwise only hides."""
-    if afresh:
+def bring_up_to_date(table: Any, purge: bool, is_local: bool) -> None:
+    """`purge` drops deleted rows and their words, which Lance otherwise only hides.
+
+    A small table is always treated so, which keeps its ranks from depending on its history.
+    """
+    if afresh := purge or not is_large(table):
         index_keywords(table)
     if is_large(table):
         _index_for_scale(table)
     compaction = {"target_rows_per_fragment": 2 * LARGE, "materialize_deletions_threshold": 0.0 if afresh else 0.1}
+    _optimize(table, compaction, is_local)
+
+
+def discard_failed_writes(table: Any, location: str) -> None:
+    """Give back the room that a failed commit took, as on a full disk, where it would add up with each try."""
+    if is_local := "://" not in location:
+        # Lance's own clean-up spares files that are newer than the latest commit.
+        folder = Path(location, layout.TABLE)
+        committed = max(path.stat().st_mtime_ns for path in folder.glob("_versions/*.manifest"))
+        for path in folder.glob("*/**/*"):
+            if path.parent.name != "_versions" and path.is_file() and path.stat().st_mtime_ns > committed:
+                path.unlink()
+    _optimize(table, {"max_source_rows": 1}, is_local)  # With this budget nothing is rewritten.
+
+
+def _optimize(table: Any, compaction: dict[str, float], is_local: bool) -> None:
     # Lance warns that this can fail a reader, which the store allows for.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         table.optimize(cleanup_older_than=timedelta(0), delete_unverified=is_local, compaction_options=compaction)

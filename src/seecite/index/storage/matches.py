@@ -14,7 +14,7 @@ COLUMNS = ["item_id", "span", "wordless"]
 
 
 class Match(NamedTuple):
-    """`span` is None for a whole item."""
+    """A row that a channel found. `span` is None for a whole item."""
 
     item_id: str
     span: Span | None
@@ -30,17 +30,17 @@ def matches_in(table: pa.Table, scores: Floats, vectors: Floats | None = None) -
 
 
 class HeldVectors:
-    """A scan of the table would read them all again for each query."""
+    """One column's vectors, in memory. A scan of the table would read them all again for each query."""
 
     def __init__(self, table: pa.Table, column: str) -> None:
         self._places, self._paths = table.select(COLUMNS).combine_chunks(), table["path"].combine_chunks()
         self._matrix = matrix_of(table[column])
 
-    def nearest(self, vector: Floats, among: Selection, limit: int) -> list[Match]:
+    def nearest(self, vector: Floats, selection: Selection, limit: int) -> list[Match]:
         rows = np.arange(len(self._matrix))
-        if among.paths is not None:
-            named = pc.is_in(self._paths, pa.array(among.paths, pa.string())).to_numpy(zero_copy_only=False)
-            rows = rows[named != among.inverted]
+        if selection.paths is not None:
+            named = pc.is_in(self._paths, pa.array(selection.paths, pa.string())).to_numpy(zero_copy_only=False)
+            rows = rows[named != selection.inverted]
         # Not BLAS, whose threads would go on spinning while the next encoder needs the cores.
         scores = np.einsum("ij,j", self._matrix, vector)
         best = rows[np.argsort(-scores[rows], kind="stable")[:limit]]

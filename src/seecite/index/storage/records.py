@@ -1,6 +1,8 @@
-"""Telling whether a file is still what was indexed."""
+"""A file's record, which tells whether it is still what was indexed."""
 
 import hashlib
+import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -21,7 +23,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class FileRecord:
-    """What the library knows of a file. One that could not be read has a `problem` and no items."""
+    """What the library knows of a file. One that could not be read has a `problem`."""
 
     path: str
     size: int = 0
@@ -61,6 +63,12 @@ class FileRecord:
 
 
 def _stamp(path: Path) -> tuple[int, int]:
-    # Copying tools restore a file's modification time, but they cannot restore its change time.
+    """The size and the time of the last change, of a file together with its subtitles."""
     stats = [part.stat() for part in [path, *subtitles_beside(path)]]
-    return sum(stat.st_size for stat in stats), max(max(stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats)
+    return sum(stat.st_size for stat in stats), max(map(_changed_at, stats))
+
+
+def _changed_at(stat: os.stat_result) -> int:
+    # Copying tools restore a file's modification time, but they cannot restore its change time. Windows gives the
+    # creation time in its place, which in a copy is the later of the two, and would hide an older file saved over it.
+    return stat.st_mtime_ns if sys.platform == "win32" else max(stat.st_mtime_ns, stat.st_ctime_ns)

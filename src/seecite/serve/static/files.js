@@ -19,7 +19,7 @@ function row(file) {
   const onclick = async () => {
     if (!confirm(`Remove ${file.name} from the library? A file that was dropped here is deleted from the server.`)) return;
     await call(`documents/${file.id}`, { method: "DELETE" });
-    await showFiles();
+    await watchIndexing();
   };
   const remove = element("button", { ariaLabel: `Remove ${file.name}`, onclick }, "Remove");
   return element("li", {}, element("label", { title: file.path }, box, ` ${file.name}`, detail), remove);

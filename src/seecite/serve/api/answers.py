@@ -1,7 +1,7 @@
 """The routes for asking, and for past answers."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -20,10 +20,10 @@ from seecite.library import Library
 from seecite.readers.kinds import is_recording
 from seecite.report.narration import narrated
 from seecite.report.page import fragment_html, report_html
-from seecite.serve.asking import Questions, answer_from
+from seecite.serve.api.questions import Questions, answer_from
+from seecite.serve.api.requests import AskRequest
 from seecite.serve.documents import as_json
 from seecite.serve.history import History
-from seecite.serve.requests import AskRequest
 
 _PLACE = ("page", "part", "start", "end", "box")
 
@@ -47,10 +47,12 @@ def answer_routes(library: Library, questions: Questions) -> APIRouter:
 
         return fragment_html(trace, answer, picture, link)
 
-    def finished(answer: Answer, name: str | None = None) -> dict[str, Any]:
-        return {"id": name or history.keep(answer), **as_json(answer), "html": drawn(answer.trace, answer)}
+    def shown(answer: Answer, name: str) -> dict[str, Any]:
+        return {"id": name, **as_json(answer), "html": drawn(answer.trace, answer)}
 
-    async def streamed(question: str, events: AsyncIterator[Event | Answer]) -> AsyncIterator[str]:
+    async def streamed(
+        question: str, events: AsyncIterator[Event | Answer], finished: Callable[[Answer], Any]
+    ) -> AsyncIterator[str]:
         growing = Trace(question, "", "", "guided", graph=[Node(0, [], question, "question")])
         try:
             async for event in events:
@@ -68,20 +70,25 @@ def answer_routes(library: Library, questions: Questions) -> APIRouter:
         """The answer. With `Accept: text/event-stream`: `intent`, `node`, `step` and `notice` events as they happen,
         and then `answer` or `error`. Leaving stops the work at its next step.
         """
+        files = await run_in_threadpool(lambda: library.scope().catalogue.files)
+
+        def finished(answer: Answer) -> dict[str, Any]:
+            return shown(answer, history.keep(answer, files))
+
         events = questions.submit(await run_in_threadpool(asked.arguments, library), request)
         if "text/event-stream" in request.headers.get("accept", ""):
-            return StreamingResponse(streamed(asked.question, events), media_type="text/event-stream")
+            return StreamingResponse(streamed(asked.question, events, finished), media_type="text/event-stream")
         return await run_in_threadpool(finished, await answer_from(events))
 
     @routes.get("/answers")
     def list_answers() -> list[dict[str, Any]]:
         """Past answers, newest first."""
-        return history.listing()
+        return list(history.listing())
 
     @routes.get("/answers/{name}")
     def past_answer(name: str) -> Any:
         """One of them, whole."""
-        return finished(history.get(name), name)
+        return shown(history.get(name), name)
 
     @routes.get("/answers/{name}/report", response_class=HTMLResponse)
     def report(name: str) -> HTMLResponse:

@@ -15,15 +15,16 @@ from seecite.readers.buckets import on_disk
 from seecite.readers.kinds import is_recording, kind_of
 from seecite.readers.picture import jpeg
 from seecite.serve import uploads
+from seecite.serve.api.requests import SearchRequest
 from seecite.serve.documents import Document, as_json, documents_in, record_of
-from seecite.serve.requests import SearchRequest
+from seecite.serve.indexing import Indexing, IndexingQueue
 
 _SEARCHES_AT_ONCE = 4
 _SUBTYPES = {".m4a": "mp4", ".m4v": "mp4", ".mov": "mp4", ".mkv": "webm", ".mp3": "mpeg", ".opus": "ogg"}
 Seconds = Annotated[float | None, Query(ge=0, le=10**7)]
 
 
-def content_routes(library: Library, arrivals: uploads.Uploads) -> APIRouter:
+def content_routes(library: Library, arrivals: uploads.Uploads, queue: IndexingQueue) -> APIRouter:
     routes, searching = APIRouter(prefix="/api"), anyio.CapacityLimiter(_SEARCHES_AT_ONCE)
 
     @routes.get("/documents")
@@ -38,14 +39,14 @@ def content_routes(library: Library, arrivals: uploads.Uploads) -> APIRouter:
         return {"id": file_id(str(path)), "name": path.name}
 
     @routes.get("/indexing")
-    def indexing() -> uploads.Indexing:
-        """How far the uploads have come."""
-        return arrivals.state
+    def indexing() -> Indexing:
+        """How far the uploads and removals have come."""
+        return queue.state
 
     @routes.delete("/documents/{document}", status_code=204)
-    def remove(document: str) -> None:
-        """Takes it out of the library. Only an upload is deleted from the disk."""
-        arrivals.remove(record_of(library, document).path)
+    def remove(document: str) -> Response:
+        """Takes it out of the library. Only an upload is deleted from the disk. 202 means that it is queued."""
+        return Response(status_code=204 if arrivals.remove(record_of(library, document).path) else 202)
 
     @routes.get("/documents/{document}/picture", response_class=Response)
     def picture(

@@ -17,8 +17,8 @@ from seecite.agent.answer import Answer
 from seecite.agent.trace import Event
 from seecite.core.errors import SeeciteError, UsageError
 from seecite.report.narration import narrated
-from seecite.serve.asking import Questions, answer_from
-from seecite.serve.requests import photo_in
+from seecite.serve.api.questions import Questions, answer_from
+from seecite.serve.api.requests import photo_in
 
 MODEL = "seecite"
 _SOURCES = "\n\n---\n"

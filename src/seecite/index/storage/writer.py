@@ -1,0 +1,82 @@
+"""Changing the store, so that a file's content is swapped whole and nothing removed stays behind."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from seecite.index.storage import layout, maintenance, rows
+from seecite.index.storage.blobs import BlobStore
+from seecite.index.storage.records import FileRecord
+from seecite.index.storage.rows import Content, Row
+from seecite.index.storage.store import Store
+from seecite.index.storage.table import among, explaining_writes
+
+
+class Writer:
+    """Made only by the holder of the writer's lock. `check_lock` fails if another writer has taken over."""
+
+    def __init__(self, store: Store, check_lock: Callable[[], None]) -> None:
+        self.store, self._check_lock = store, check_lock
+        self._blobs = BlobStore(store.location)
+        # The keyword index comes before any content, so that whatever is committed can be searched.
+        if not store.table.read(lambda lance: lance.list_indices()):
+            with self._committing() as lance:
+                maintenance.index_keywords(lance)
+
+    def replace(self, contents: Sequence[Content]) -> None:
+        """Swap in the whole content of some files, in one commit."""
+        digests = {record.path: record.digest for record, _ in contents}
+        before = self.store.records(own := among("path", digests))
+        if any(record.items and record.digest != digests[path] for path, record in before.items()):
+            self._owe_purge()
+        new = self._as_table([row for record, entries in contents for row in rows.rows_of(record, entries)])
+        with self._committing() as lance:
+            if before:
+                _merge(lance).when_not_matched_by_source_delete(own).execute(new, on_bad_vectors="null")
+            else:
+                lance.add(new, on_bad_vectors="null")  # Lance calls an absent vector a bad one.
+
+    def update_records(self, records: Iterable[FileRecord]) -> None:
+        """For files whose content is the same."""
+        new = self._as_table([row for record in records for row in rows.rows_of(record, ())])
+        with self._committing() as lance:
+            _merge(lance).execute(new, on_bad_vectors="null")
+
+    def delete(self, paths: Collection[str]) -> None:
+        self._owe_purge()
+        with self._committing() as lance:
+            lance.delete(among("path", paths))
+
+    @property
+    def owes_purge(self) -> bool:
+        """Whether content has been removed that is still on the disk, perhaps by a run that was killed."""
+        return self._blobs.stamp(layout.PURGE_OWED) is not None
+
+    @property
+    def needs_maintenance(self) -> bool:
+        return self.owes_purge or self.store.table.read(maintenance.is_due)
+
+    def maintain(self) -> None:
+        """Make what was deleted leave the disk, and bring the indexes up to date."""
+        with self._committing() as lance:
+            maintenance.bring_up_to_date(lance, self.owes_purge, is_local="://" not in self.store.location)
+        self._blobs.delete(layout.PURGE_OWED)
+
+    def _owe_purge(self) -> None:
+        with explaining_writes(self.store.location):
+            self._blobs.write(layout.PURGE_OWED, b"")
+
+    def _as_table(self, new: list[Row]) -> pa.Table:
+        return pa.Table.from_pylist(new, self.store.schema)
+
+    @contextmanager
+    def _committing(self) -> Iterator[Any]:
+        self._check_lock()
+        with self.store.table.writing() as lance:
+            yield lance
+
+
+def _merge(lance: Any) -> Any:
+    return lance.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
