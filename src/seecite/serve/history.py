@@ -101,7 +101,7 @@ class History:
     def _shown(self, name: str, has_gone: Callable[[str, str], bool]) -> Answer | None:
         saved = self._blobs.read(f"{name}.json")
         record = None if saved is None else _JSON.validate_json(saved).less(has_gone)
-        return record and record.value
+        return record.value if record else None
 
     def _gone_by_now(self) -> Callable[[str, str], bool]:
         """A file also counts as gone if it has changed on the disk, and the library has yet to notice."""

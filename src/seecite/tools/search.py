@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
 from PIL.Image import Image
 
 from seecite.core.items import Floats
@@ -30,7 +31,7 @@ class Search:
     def similarities(self, description: str, pictures: Sequence[Image]) -> Floats:
         """How well each picture fits a description, as a cosine."""
         encoder = self._scope.searcher.picture_encoder
-        return encoder.documents(pictures) @ encoder.query(description)
+        return np.asarray(encoder.documents(pictures) @ encoder.query(description))
 
     def _distinct(self, ranked: Iterable[RetrievedItem]) -> Iterator[RetrievedItem]:
         """Identical copies of a file make one hit."""

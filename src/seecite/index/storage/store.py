@@ -61,7 +61,7 @@ class Store:
     def open(cls, location: str) -> Store | None:
         """The store at a location, or None if there is none. Nothing is created."""
         table = Table.open(location)
-        return table and cls(table)
+        return cls(table) if table else None
 
     @classmethod
     def create(cls, location: str, text: Encoder, picture: Encoder) -> Store:
