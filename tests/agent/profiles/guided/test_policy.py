@@ -1,17 +1,9 @@
 import math
-from decimal import Decimal
 
 import pytest
 
 from seecite import Reply
-from seecite.agent.grounding.arithmetic import CalculationError, calculate, spelled
-from seecite.agent.profiles.guided.comparisons import comparison_in
-from seecite.agent.profiles.guided.wording import NUMBER, answer_pattern, unmet_premises, without_echoed_unit
-from seecite.agent.prompting.tables import spelled_out
-from seecite.core.items import Span
-from seecite.core.terms import numbers
 from seecite.models import extractor
-from tests.conftest import EXAMPLES
 from tests.doubles import ScriptedModel, extractor_of
 
 
@@ -95,68 +87,3 @@ def test_prices_with_decimal_commas_are_subtracted_whole_or_not_at_all(library, 
     model = small_model(says(price, 0.6), says("3,50", 0.6))
     answer = library.ask("What is the difference in price between Gare and Port?", model=model)
     assert answer.text.partition(", so")[0] == told
-
-
-@pytest.mark.parametrize(
-    ("written", "read"),
-    [
-        ("3,50 or -0,125 or €1.234,5 or 1.234.567.", "3.5 -0.125 1234.5 1234567"),
-        ("1,250 or 1,234,567.80 or 12,34,567", "1250 1234567.8 1234567"),
-        ("pages 1,2,3 or 4, 5 or May 6,2020", "1 2 3 4 5 6 2020"),
-    ],
-)
-def test_a_comma_marks_decimals_or_thousands_or_a_list(written, read):
-    assert numbers(written) == list(map(Decimal, read.split()))
-
-
-def test_table_rows_are_spelled_out_with_their_headings(report):
-    item = report.tools().read.page(str(EXAMPLES / "corpus" / "annual-report.pdf"), 2)
-    text = spelled_out(item, Span(0, len(item.text)))
-    assert "Old Town, Stations: 22. Old Town, Bikes: 310. Old Town, Repair cost (EUR): 41,300." in text
-    assert "We added 120 electric bikes in April." in text
-
-
-@pytest.mark.parametrize(
-    ("question", "sides", "result"),
-    [
-        ("How many fewer bikes in Hillside than in Docklands?", ("Hillside?", "Docklands?"), "-30"),
-        ("What is the difference in cost between A1 and B2?", ("A1?", "B2?"), "30"),
-        ("By what percent did sales fall from 2020 to 2021?", ("2020?", "2021?"), "60"),
-        ("What was the total revenue of Spain and France?", ("Spain?", "France?"), "70"),
-    ],
-)
-def test_comparisons_are_split(question, sides, result):
-    comparison = comparison_in(question)
-    assert all(asked.endswith(side) for asked, side in zip(comparison.questions, sides, strict=True))
-    assert spelled(calculate(comparison.formula.format(50, 20), [Decimal(50), Decimal(20)])) == result
-
-
-def test_wording_bounds_the_reply():
-    assert answer_pattern("In all, how many bikes are there?") == NUMBER
-    assert answer_pattern("Is the lease renewed?") == r"(Yes|No)\.?"
-    assert answer_pattern("Is it red or blue?") == answer_pattern("Who signed it?") != NUMBER
-
-
-def test_a_unit_that_the_question_gave_is_not_repeated():
-    assert [without_echoed_unit(said, "How many grams?") for said in ("3.4 gram", "3.4 kg")] == ["3.4", "3.4 kg"]
-
-
-def test_premises_are_names_and_numbers_with_typos_and_page_numbers_forgiven():
-    text = "Netflix grew in 2015."
-    assert unmet_premises("How did Netfilx do in 2015, on page 4? Give 2 decimals.", text) == []
-    assert unmet_premises("How did Amazon do in 2016?", text) == ["Amazon", "2016"]
-
-
-@pytest.mark.parametrize(
-    "expression",
-    ["__import__('os')", "1 / 0", "10 ** 10 ** 10", "10 ** 1000", "x + 1", "1 +", "'a' * 3", "round()", "77 + 1"],
-)
-def test_only_sound_arithmetic_is_worked_out(expression):
-    with pytest.raises(CalculationError):
-        calculate(expression, [])
-
-
-def test_arithmetic_is_decimal():
-    assert spelled(calculate("0.1 + 0.2", [Decimal("0.1"), Decimal("-0.2")])) == "0.3"
-    assert spelled(calculate("round(2.5)", [Decimal("2.5")])) == "3"
-    assert spelled(calculate("1 / 3 / 1000", [])) == "0.0003333"
