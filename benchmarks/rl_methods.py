@@ -79,18 +79,18 @@ class WanderingTeacher:
 
 
 def write_task(work: Path) -> None:
-    chance = random.Random(0)
+    rng = random.Random(0)
     for split, size in SPLITS.items():
         questions = []
         for number in range(size):
-            (animal, decoy), (colour, wrong) = chance.sample(ANIMALS, 2), chance.sample(COLOURS, 2)
+            (animal, decoy), (colour, wrong) = rng.sample(ANIMALS, 2), rng.sample(COLOURS, 2)
             notes = [
                 f"keeper true {animal}",
                 f"{animal} true {colour}",
                 f"keeper rumour {decoy}",
                 f"{decoy} rumour {wrong}",
             ]
-            files = [f"{split}-{number}/{name}.txt" for name in chance.sample("abcd", 4)]
+            files = [f"{split}-{number}/{name}.txt" for name in rng.sample("abcd", 4)]
             (work / "corpus" / f"{split}-{number}").mkdir(parents=True, exist_ok=True)
             for file, note in zip(files, notes, strict=True):
                 (work / "corpus" / file).write_text(note)

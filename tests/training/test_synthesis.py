@@ -1,4 +1,5 @@
 import json
+import os
 import re
 
 import pytest
@@ -92,6 +93,16 @@ def test_another_file_is_never_written_over(towns, folder):
     assert len(rows(questions)) == 1
 
 
+@pytest.mark.parametrize(("out", "listed"), [("new.jsonl", "Recipes that I tried"), ("questions.jsonl", "")])
+def test_a_list_of_tried_jobs_does_not_make_another_file_ours(towns, folder, tmp_path, out, listed):
+    (questions,) = labelled(folder)
+    questions.write_text(before := json.dumps(rows(questions)[0], separators=(",", ":")))
+    (tried := (tmp_path / out).with_suffix(".tried")).write_text(listed)
+    with pytest.raises(UsageError, match="not from an earlier run"):
+        synthesize(towns, tmp_path / out, [questions], teacher=ScriptedModel())
+    assert (questions.read_text(), tried.read_text()) == (before, listed)
+
+
 class Author(ScriptedModel):
     """Asks for the price in its first source, and then looks that price up."""
 
@@ -124,3 +135,10 @@ def test_the_teacher_writes_each_kind_of_question(catalogue, tmp_path, monkeypat
         kind == "photo",
     )
     assert row.evidence[0].quote == f"It costs {row.answers[0]} euros"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="POSIX modes")
+def test_what_is_synthesised_is_for_its_owner_alone(catalogue, tmp_path):
+    synthesize(catalogue, tmp_path / "data" / "out.jsonl", count=12, teacher=Author())
+    modes = {path.name: path.stat().st_mode & 0o777 for path in (tmp_path / "data", *(tmp_path / "data").iterdir())}
+    assert modes == {"data": 0o700, "out.pictures": 0o700, "out.jsonl": 0o600, "out.tried": 0o600}

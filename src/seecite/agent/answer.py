@@ -10,7 +10,7 @@ from seecite.core.source import Source
 
 @dataclass(frozen=True)
 class Citation:
-    """A quote is the source's own text. Something that was only seen has none."""
+    """A place that an answer rests on, with the source's own words there. What was only seen has no quote."""
 
     source: Source
     quote: str | None
@@ -18,6 +18,8 @@ class Citation:
 
 @dataclass(frozen=True)
 class Usage:
+    """What an answer cost."""
+
     model_calls: int
     prompt_tokens: int
     visual_tokens: int
@@ -37,6 +39,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class Answer:
+    """The reply to a question, with its citations and how it was reached."""
+
     answered: bool
     text: str
     """The direct answer, or why there is none."""

@@ -27,7 +27,7 @@ class Overlap:
 
     @classmethod
     def of(cls, given: Iterable[Hashable], wanted: Iterable[Hashable]) -> Overlap:
-        """Of two multisets."""
+        """The overlap of two multisets."""
         ours, theirs = Counter(given), Counter(wanted)
         shared = (ours & theirs).total()
         return cls(shared / ours.total(), shared / theirs.total()) if shared else cls(0.0, 0.0)
@@ -38,7 +38,7 @@ class Overlap:
 
 
 def word_overlap(given: list[str], wanted: list[str]) -> Overlap:
-    """As in HotpotQA, yes and no earn no partial credit."""
+    """The overlap of two answers' words. As in HotpotQA, yes and no earn no partial credit."""
     if given != wanted and (given in _VERDICTS or wanted in _VERDICTS):
         return Overlap(0.0, 0.0)
     return Overlap.of(given, wanted)

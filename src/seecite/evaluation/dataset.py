@@ -90,7 +90,7 @@ class Dataset:
     has_unanswerable: bool = False
     """Whether the scorer has a rule for questions with no answer."""
     identity: Callable[[str], str] = str
-    """Files whose paths give the same identity are one source, as a page and its picture are."""
+    """A key for a file's path. Files with the same key are one source, as a page and its picture are."""
 
     @classmethod
     def load(cls, folder: PathLike, split: str = "questions") -> Dataset:

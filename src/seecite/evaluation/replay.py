@@ -7,7 +7,7 @@ from seecite.models.protocol import Model, Reply, Request
 
 
 class ReplayingModel:
-    """Wraps a model. `seconds_saved` lets a replayed answer be charged the time that it first took."""
+    """A model with a cache of replies. `seconds_saved` lets an answer be charged the time that it first took."""
 
     def __init__(self, model: Model, path: Path | None, identity: str = "") -> None:
         self.name, self.profile, self.grid = model.name, model.profile, model.grid

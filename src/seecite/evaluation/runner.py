@@ -13,7 +13,7 @@ from seecite.agent.strategies import strategy_named
 from seecite.core.retrieval import Query
 from seecite.core.source import Source
 from seecite.evaluation.dataset import Dataset, Question
-from seecite.evaluation.journal import Journal, key_of
+from seecite.evaluation.journal import Journal, key_of, make_private_folder
 from seecite.evaluation.judge import is_consistent, is_correct, is_reproduced
 from seecite.evaluation.replay import ReplayingModel
 from seecite.evaluation.scoring import RECALL_DEPTHS, Outcome, answer_scores, process_scores, search_scores
@@ -56,6 +56,8 @@ def conditions_for(
 
 @dataclass
 class Evaluation:
+    """A resumable run of some conditions over a dataset."""
+
     dataset: Dataset
     library: Library
     folder: Path
@@ -65,10 +67,11 @@ class Evaluation:
     model: Model | None = None
     judge: Model | None = None
     is_worker: bool = False
-    """A worker on a cluster keeps nothing: it hands its outcomes back."""
+    """Whether this is a copy on a cluster, which keeps nothing and hands its outcomes back."""
 
     def index(self, on_progress: Callable[[Progress], None] = lambda progress: None) -> Report:
         """Index the corpus, or just the files that these questions are asked within."""
+        make_private_folder(self.folder)  # The library is usually inside it.
         questions, corpus = self.dataset.questions, self.dataset.corpus
         documents = {question.document for question in questions}
         paths = [corpus] if self.pooled or None in documents else sorted(corpus / str(name) for name in documents)
@@ -120,17 +123,17 @@ class Evaluation:
         return key_of(self._setup, model, str(condition), question)
 
     def _scores(self, question: Question, outcome: Outcome, every: Sequence[Outcome]) -> Scores:
-        prompts, marker, answer = Prompts(self.library.settings.prompts), self._marker, outcome.guess
-        judged = is_correct(marker, prompts, question, answer) if marker and question.answers else None
+        prompts, judge, answer = Prompts(self.library.settings.prompts), self._cached_judge, outcome.guess
+        judged = is_correct(judge, prompts, question, answer) if judge and question.answers else None
         scores = answer_scores(self.dataset, question, outcome, judged)
-        if outcome.answered and marker:
-            scores["consistency"] = is_consistent(marker, prompts, question, outcome.steps, answer)
+        if outcome.answered and judge:
+            scores["consistency"] = is_consistent(judge, prompts, question, outcome.steps, answer)
         if outcome.answered and self.fidelity:
-            scores["fidelity"] = is_reproduced(self._answerer, prompts, question, outcome.steps, answer)
+            scores["fidelity"] = is_reproduced(self._cached_model, prompts, question, outcome.steps, answer)
             # The control: with another question's summaries, the answer can come only from the model's memory.
             answered = [other for other in every if other.answered]
             if (other := answered[answered.index(outcome) - 1]) is not outcome:
-                scores["fidelity_shuffled"] = is_reproduced(self._answerer, prompts, question, other.steps, answer)
+                scores["fidelity_shuffled"] = is_reproduced(self._cached_model, prompts, question, other.steps, answer)
         return scores
 
     def outcome(self, job: tuple[Condition, Question]) -> Outcome:
@@ -141,7 +144,7 @@ class Evaluation:
             hits = tools.search(Query(question.question, photo), max(RECALL_DEPTHS))
             return Outcome(question.id, str(condition), [found.item.source for found in hits])
         strategy = strategy_named(condition.strategy, self.library.settings.memory)
-        model = self._answerer
+        model = self._cached_model
         model.seconds_saved = 0.0
         agent = Agent(model, replace(strategy, hits=condition.hits or strategy.hits), self.library.settings)
         answer = agent.answer(question.question, photo, tools)
@@ -158,23 +161,25 @@ class Evaluation:
         return Journal(self.folder / "results.jsonl", Outcome)
 
     @cached_property
-    def _answerer(self) -> ReplayingModel:
+    def _cached_model(self) -> ReplayingModel:
         replies = None if self.is_worker else self.folder / "replies.jsonl"
         return ReplayingModel(self.library.model(self.model), replies, self._model_identity)
 
     @cached_property
     def _model_names(self) -> tuple[str | None, ...]:
-        """Without loading a model that is named, which on a cluster only the workers need."""
+        """The model's names. One that is named is not loaded, since on a cluster only the workers need it."""
         settings = self.library.settings
-        return (settings.model, settings.adapter) if self.model is None and settings.model else (self._answerer.name,)
+        return (
+            (settings.model, settings.adapter) if self.model is None and settings.model else (self._cached_model.name,)
+        )
 
     @cached_property
-    def _marker(self) -> Model | None:
+    def _cached_judge(self) -> Model | None:
         return self.judge and ReplayingModel(self.judge, self.folder / "marks.jsonl")
 
     @cached_property
     def _whole_corpus(self) -> Path | None:
-        """None if the library holds nothing else, since a search with no filter is quicker."""
+        """The corpus folder, or None if the library holds nothing else: a search with no filter is quicker."""
         corpus = self.dataset.corpus
         return None if all(Path(path).is_relative_to(corpus) for path in self._files) else corpus
 
@@ -184,7 +189,7 @@ class Evaluation:
 
     @cached_property
     def _model_identity(self) -> str:
-        """A folder can be trained into again under the same name, so its files' times count too."""
+        """A key for the model's server and weights. A folder can be trained into again, so its files' times count."""
         settings = self.library.settings
         folders = [Path(name).expanduser() for name in (settings.model, settings.adapter) if name]
         weights = [file.stat().st_mtime_ns for folder in folders for file in sorted(folder.glob("*.safetensors"))]
@@ -192,7 +197,7 @@ class Evaluation:
 
     @cached_property
     def _setup(self) -> str:
-        """Everything besides the model that a result depends on. If any of it changes, the result is stale."""
+        """A key for everything besides the model that a result depends on."""
         settings, package = self.library.settings, Path(seecite.__file__).parent
         own_prompts = Path(settings.prompts).expanduser().glob("*.txt") if settings.prompts else []
         code = [

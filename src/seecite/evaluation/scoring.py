@@ -37,7 +37,7 @@ class Outcome:
 
 
 def search_scores(dataset: Dataset, question: Question, outcome: Outcome) -> Scores:
-    """Recall is the share of the evidence among the first k hits. For a phrase, any one place is enough."""
+    """A search's metrics. Recall is the share of the evidence in the first k hits; for a phrase, any one place."""
     if not question.evidence:
         return {}
     scores = {}
@@ -48,7 +48,7 @@ def search_scores(dataset: Dataset, question: Question, outcome: Outcome) -> Sco
 
 
 def process_scores(dataset: Dataset, question: Question, trace: Trace, tools: Toolbox) -> dict[str, float]:
-    """How the agent went about it. Route Recall@1: whether the first unit that it chose holds any evidence."""
+    """Metrics of the agent's steps. Route Recall@1 is whether the first topic that it chose holds any evidence."""
     scores: dict[str, float] = {
         "searches": len(trace.searches),
         "repeats": sum(notice.kind == "repeat" for notice in trace.notices),
@@ -80,7 +80,7 @@ def _timing(dataset: Dataset, question: Question, sources: Sequence[Source], nam
 def answer_scores(
     dataset: Dataset, question: Question, outcome: Outcome, judged: bool | None = None
 ) -> dict[str, float]:
-    """A name ending in `_before` scores the best guess, as if the agent never abstained."""
+    """An answer's metrics. A name ending in `_before` scores the best guess, as if the agent never abstained."""
     assert outcome.usage
     quality = quality_of(question, outcome.guess, judged) if question.answers else {}
     scores = {f"{name}_before": value for name, value in quality.items()}

@@ -1,4 +1,4 @@
-"""Which model answers."""
+"""Choosing and loading the answering model."""
 
 import logging
 import threading

@@ -1,10 +1,9 @@
-"""A second, independent reader: an extractive model that marks which words of a passage answer a question.
+"""An extractive question-answering model, which marks which words of a passage answer a question.
 
 It offers candidates to a small answering model, and its agreement is the test of that model's answers.
 """
 
 import threading
-from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -16,12 +15,10 @@ _LONGEST_QUESTION_CHARACTERS = 400
 _SPANS = 30
 _IN_USE = threading.Lock()
 
-Extractor = Callable[[str, str], dict[Span, float]]
-"""From a question and a passage to likely answers, best first. The probability left over means "none"."""
-
 
 @lru_cache(maxsize=256)
 def extract(question: str, passage: str, device: str | None = None) -> dict[Span, float]:
+    """The likely answers in a passage, best first. The probability left over is that it has none."""
     with _IN_USE:
         return _extract(question, passage, device)
 

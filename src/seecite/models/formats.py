@@ -5,22 +5,21 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import json_repair
 from pydantic import BaseModel, ValidationError
 
 from seecite.core.items import Span
 
-Value_co = TypeVar("Value_co", covariant=True)
-Fields = TypeVar("Fields", bound=BaseModel)
-
 
 class MalformedReplyError(ValueError):
     """A reply that is not in the format asked for. The message is shown to the model."""
 
 
-class ReplyFormat(Protocol[Value_co]):
+class ReplyFormat[Value](Protocol):
+    """The shape that a reply is asked to take."""
+
     @property
     def json_schema(self) -> dict[str, Any] | None:
         """The constraint, if the reply is JSON."""
@@ -29,7 +28,7 @@ class ReplyFormat(Protocol[Value_co]):
     def grammar(self) -> str | None:
         """The constraint in llguidance's Lark syntax, if the reply is text."""
 
-    def parse(self, text: str) -> Value_co: ...
+    def parse(self, text: str) -> Value: ...
 
     def offsets(self, text: str) -> dict[str, Span]:
         """Where each field stands in a well-formed reply."""

@@ -43,7 +43,7 @@ class Request:
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for requests whose messages are."""
+        """A hash of the messages."""
         digest = hashlib.sha256()
         for message in self.messages:
             for part in (message.role, *message.parts):
@@ -71,9 +71,9 @@ class Reply:
     cut_off: bool = False
     token_ids: tuple[int, ...] | None = None
     logprobs: tuple[float, ...] | None = None
-    """For each token, under the constraint. A forced token has 0."""
+    """Each token's log-probability, under the constraint. A forced token has 0."""
     candidate_logprobs: tuple[float, ...] | None = None
-    """For each of the request's candidates, as a whole reply. None from a model without logits."""
+    """The log-probability of each of the request's candidates, as a whole reply. None from a model without logits."""
 
     @property
     def logprob(self) -> float | None:
@@ -82,11 +82,11 @@ class Reply:
 
 class Replier(Protocol):
     def generate(self, request: Request) -> Reply:
-        """Raises ContextOverflowError if the request is too long, and ModelError if nothing can be done."""
+        """Reply to a request. Raises ContextOverflowError if it is too long, and ModelError if nothing can be done."""
 
 
 class Model(Replier, Protocol):
-    """Anything with `generate` and these three members can answer questions."""
+    """A model that can answer questions: anything with `generate` and these three members."""
 
     @property
     def name(self) -> str: ...

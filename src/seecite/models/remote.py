@@ -31,7 +31,7 @@ _UNKNOWN_MODEL = re.compile(
 
 
 class RemoteModel:
-    """The client backs off and tries again on 408, 409, 429, 5xx and time-outs, and honours Retry-After."""
+    """A client of one model. It tries again on 408, 409, 429, 5xx and time-outs, and honours Retry-After."""
 
     def __init__(self, base_url: str, name: str | None = None, timeout: float = 120, retries: int = 4) -> None:
         self._url = _checked(base_url)

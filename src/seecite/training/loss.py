@@ -1,4 +1,4 @@
-"""The one clipped loss."""
+"""The clipped policy-gradient loss that every RL method uses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from seecite.training.methods import Method, Rollout
 
 @dataclass(frozen=True)
 class Credit:
-    """A group's actions, laid end to end."""
+    """The advantage, mask, segment and rollout of each of a group's actions, laid end to end."""
 
     advantages: torch.Tensor
     kept: torch.Tensor
@@ -38,7 +38,7 @@ class Loss:
 
 
 def clipped_loss(logprobs: torch.Tensor, sampled: torch.Tensor, credit: Credit, method: Method) -> Loss:
-    """`sampled` holds the actions' log-probabilities under the weights that chose them."""
+    """The loss of one group. `sampled` holds the log-probabilities under the weights that chose the actions."""
     log_ratio = logprobs - sampled
     if method.ratio == "segment":
         sums = torch.zeros_like(log_ratio).index_add(0, credit.segments, log_ratio)

@@ -9,10 +9,12 @@ from seecite.core.errors import UsageError
 from seecite.training.rewards import Rewards
 
 RewardScope = Literal["routing", "perception", "derivation", "glance", "other"]
-"""What an action is part of. A small model's glance both reads a source and answers from it."""
+"""The part of the work that an action belongs to. A glance is a call that both reads a source and answers from it."""
 
 
 class TokenAction(NamedTuple):
+    """One sampled choice of the model: a token, or one of some candidate replies."""
+
     node: int
     """The node of the memory graph that it helped to make."""
     scope: RewardScope
@@ -20,6 +22,8 @@ class TokenAction(NamedTuple):
 
 @dataclass(frozen=True)
 class Rollout:
+    """One sampled episode, as a method sees it."""
+
     rewards: Rewards
     actions: Sequence[TokenAction]
     dead_ends: frozenset[int] = frozenset()
@@ -40,7 +44,7 @@ def z_scores(values: Sequence[float]) -> list[float]:
 
 
 def scoped(**covering: tuple[str, ...]) -> Advantages:
-    """An action's advantage is the z-score, in its group, of the mean of the rewards that cover its scope."""
+    """Advantages by scope: the z-score, in the group, of the mean of the rewards that cover an action's scope."""
 
     def advantages(group: Sequence[Rollout]) -> list[list[float]]:
         by_scope = {
@@ -60,13 +64,15 @@ def unmasked(rollout: Rollout) -> list[bool]:
 
 
 def pruned(rollout: Rollout) -> list[bool]:
-    """GGPO: a right rollout's dead ends get no credit, and a wrong one's valuable retrievals no blame."""
+    """GGPO's mask: a right rollout's dead ends get no credit, and a wrong one's valuable retrievals no blame."""
     masked = rollout.dead_ends if rollout.rewards.answer else rollout.valuable
     return [action.node not in masked for action in rollout.actions]
 
 
 @dataclass(frozen=True)
 class Method:
+    """An RL method: its advantages, its mask and the shape of its loss."""
+
     advantages: Advantages
     kept: Callable[[Rollout], list[bool]] = unmasked
     ratio: Literal["token", "segment"] = "token"

@@ -20,8 +20,9 @@ class Call:
     request: Request
     decoded: Decoded = field(default_factory=Decoded)
     rivals: list[list[int]] = field(default_factory=list)
+    """The tokens of the request's candidate replies."""
     choice: int = 0
-    """Where there are rivals: 0 for its own words, or a rival's number."""
+    """The reply chosen, if there are rivals: 0 for its own words, or a rival's number."""
     logprobs: list[float] = field(default_factory=list)
     entropies: list[float] = field(default_factory=list)
     positions: list[int] = field(default_factory=list)
@@ -29,7 +30,7 @@ class Call:
 
 
 class PolicyModel(LocalModel):
-    """With a LoRA rank, an adapter is trained. With none, the whole language model is. The vision tower never is."""
+    """The model being trained: a LoRA adapter, or with no rank its language model. The vision tower is frozen."""
 
     _PICTURE_MEMORY = 2 * 10**9
 
@@ -42,7 +43,7 @@ class PolicyModel(LocalModel):
     def sample(
         self, request: Request, generator: torch.Generator, prompts: dict[str, Continuation]
     ) -> tuple[Reply, Call]:
-        """A reply at temperature 1. `prompts` holds those already read with these weights."""
+        """Sample a reply at temperature 1. `prompts` holds those already read with these weights."""
         started, entropies = time.perf_counter(), []
 
         def pick(logprobs: torch.Tensor) -> int:
@@ -69,7 +70,7 @@ class PolicyModel(LocalModel):
         return reply, Call(request, decoded, rivals, choice, logprobs, entropies, positions)
 
     def logprobs(self, continuation: Continuation, call: Call) -> torch.Tensor:
-        """Of the call's actions, under the constraint that they were sampled with. Forced tokens have none."""
+        """The log-probabilities of a call's actions, under the constraint that they were sampled with."""
         tokens, matcher = call.decoded.token_ids, matcher_for(call.request.format, self._vocabulary)
         actions = []
         for logits, token, chosen in zip(
@@ -85,7 +86,7 @@ class PolicyModel(LocalModel):
         return torch.stack(actions)
 
     def reply_logprobs(self, request: Request, reply: str, bare: bool) -> torch.Tensor:
-        """Of each token of a given reply and of its end. The prompt's tokens have none."""
+        """The log-probability of each token of a given reply, and of its end."""
         continuation = self.read_prompt(request)
         needs_space = bare and not self._text(continuation.prompt_ids[-1:].tolist())[-1:].isspace()
         tokens = [*self._tokens(" " * needs_space + reply.strip()), self._stop_ids[0]]
@@ -97,7 +98,7 @@ class PolicyModel(LocalModel):
             self._processor.save_pretrained(folder)
 
     def save_merged(self, folder: Path) -> None:
-        """As an ordinary Transformers model. An adapter cannot be trained further afterwards."""
+        """Save an ordinary Transformers model. An adapter cannot be trained further afterwards."""
         (self._adapted.merge_and_unload() if self._rank else self._network).save_pretrained(folder)
         self._processor.save_pretrained(folder)
 

@@ -18,7 +18,7 @@ from seecite.training.trainer import Metrics, Trainer
 
 
 @dataclass
-class _Scored:
+class _ScoredGroup:
     group: Group
     method: Method
 
@@ -27,7 +27,7 @@ class _Scored:
         return Credit.of(self.group.rollouts, self.method)
 
     @cached_property
-    def teaches(self) -> bool:
+    def has_advantage(self) -> bool:
         return bool(self.credit.advantages.any())
 
     @cached_property
@@ -38,28 +38,29 @@ class _Scored:
 def reinforce(
     trainer: Trainer, method: Method, tasks: Rows[Task], sample: Callable[[Task, Sequence[int]], Group], step: int
 ) -> Metrics:
-    config, drawn = trainer.config, list[_Scored]()
+    config, drawn = trainer.config, list[_ScoredGroup]()
     for batch in range(step * method.rounds, (step + 1) * method.rounds):
         for position, row in trainer.share(batch, len(tasks)):
             rng, task = random.Random(f"{config.seed} {position}"), tasks[row]
             task = task.without_evidence() if is_drawn(task, config.withhold, rng.getrandbits(32)) else task
-            drawn.append(_Scored(sample(task, [rng.getrandbits(62) for _ in range(config.group)]), method))
-        if trainer.summed({"teaching": sum(each.teaches for each in drawn)})["teaching"] >= config.batch:
+            drawn.append(_ScoredGroup(sample(task, [rng.getrandbits(62) for _ in range(config.group)]), method))
+        if trainer.summed({"useful": sum(each.has_advantage for each in drawn)})["useful"] >= config.batch:
             break
-    learnt = [each for each in drawn if each.teaches or method.rounds == 1]
+    learnt = [each for each in drawn if each.has_advantage or method.rounds == 1]
     passes = [_learn(trainer, learnt, is_first=not number) for number in range(config.passes)]
     return _summary(trainer, drawn) | {name: sum(each[name] for each in passes) / len(passes) for name in passes[0]}
 
 
-def _learn(trainer: Trainer, groups: Sequence[_Scored], is_first: bool) -> Metrics:
-    """The loss is differentiated with respect to the log-probabilities, and these then one prompt at a time.
+def _learn(trainer: Trainer, groups: Sequence[_ScoredGroup], is_first: bool) -> Metrics:
+    """Make one update from some groups.
 
-    That is the same gradient, but a segment's calls never have to be in memory together.
+    The loss is differentiated with respect to the log-probabilities, and these then one prompt at a time. That is
+    the same gradient, but a segment's calls never have to be in memory together.
     """
     sums = dict.fromkeys(["loss", "count", "clipped", "actions"], 0.0)
     for scored in groups:
         calls, current = scored.group.calls, scored.sampled.clone()
-        if scored.teaches and not is_first:
+        if scored.has_advantage and not is_first:
             with torch.no_grad():
                 for places, logprobs in _logprobs(trainer.policy, calls, scored.credit.kept):
                     current[places] = logprobs.cpu()
@@ -92,12 +93,12 @@ def _logprobs(
         yield [place for _, places in own for place in places], logprobs
 
 
-def _summary(trainer: Trainer, groups: Sequence[_Scored]) -> Metrics:
+def _summary(trainer: Trainer, groups: Sequence[_ScoredGroup]) -> Metrics:
     rewards = [asdict(rollout.rewards) for each in groups for rollout in each.group.rollouts]
     entropies = [entropy for each in groups for call in each.group.calls for entropy in call.entropies]
     shares = {f"reward/{name}": (sum(own[name] for own in rewards), len(rewards)) for name in asdict(Rewards())}
     shares["entropy"] = sum(entropies), len(entropies)
     shares["masked_share"] = sum(int((~each.credit.kept).sum()) for each in groups), len(entropies)
-    shares["equal_groups"] = sum(not each.teaches for each in groups), len(groups)
+    shares["equal_groups"] = sum(not each.has_advantage for each in groups), len(groups)
     parts, wholes = (trainer.summed({name: pair[side] for name, pair in shares.items()}) for side in (0, 1))
     return {name: parts[name] / max(wholes[name], 1) for name in shares}

@@ -39,7 +39,7 @@ def rewards_of(task: Task, episode: Episode, conclusion: Conclusion, judge: Mode
         answer=right,
         route=len(chosen & gold_topics(task, episode.tools)) / len(chosen) if chosen else 0.0,
         format=float(all(is_well_formed(step, episode.strategy.tagged) for step in episode.state.trace.steps)),
-        perception=evidence_score(_perceived(task, episode)),
+        perception=evidence_score(_recorded_and_gold(task, episode)),
         derivation=overlap,
     )
 
@@ -64,7 +64,7 @@ def is_well_formed(step: Step, tagged: bool) -> bool:
 
 
 def evidence_score(entries: Sequence[tuple[str | None, str | None]]) -> float:
-    """From each source's recorded words (None if missing) and gold words (None if only known to be relevant)."""
+    """Score pairs of a source's recorded words (None if missing) and gold words (None if it is just relevant)."""
 
     def score(recorded: str | None, gold: str | None) -> float:
         if recorded is None or gold is None or gold == NO_RELEVANT_INFORMATION:
@@ -77,7 +77,7 @@ def evidence_score(entries: Sequence[tuple[str | None, str | None]]) -> float:
     return sum(weight * score(*entry) for weight, entry in zip(weights, entries, strict=True)) / max(sum(weights), 1)
 
 
-def _perceived(task: Task, episode: Episode) -> list[tuple[str | None, str | None]]:
+def _recorded_and_gold(task: Task, episode: Episode) -> list[tuple[str | None, str | None]]:
     trace = episode.state.trace
     items = [item for source in trace.retrieved if (item := episode.tools.read.containing(source))]
     if episode.strategy.tagged and trace.steps:

@@ -1,4 +1,4 @@
-"""Setting up a training run. Everything that can be refused is, before the first step."""
+"""Setting up a training run. Bad arguments and data are refused before its first step."""
 
 import hashlib
 import math
@@ -23,10 +23,10 @@ from seecite.training.policy_model import PolicyModel
 from seecite.training.reinforcement import reinforce
 from seecite.training.rollouts import sample_group
 from seecite.training.supervised import imitate
-from seecite.training.trainer import Metrics, Trainer, TrainingConfig
+from seecite.training.trainer import Metrics, Trainer, TrainingConfig, check_run_folder
 
 _LEARNING_RATES = {(True, True): 2e-4, (True, False): 1e-5, (False, True): 2e-5, (False, False): 1e-6}
-"""By whether training is supervised, and whether it is of an adapter."""
+"""The default, by whether training is supervised and whether it is of an adapter."""
 
 
 def train(
@@ -59,8 +59,7 @@ def train(
         raise UsageError("Training needs the extra `train`. Install seecite with it, as in '.[train]'.")
     if settings.base_url:
         raise UsageError("Only a model in this process can be trained. Leave out --base-url.")
-    if out.is_dir() and any(out.iterdir()) and not (out / "tensorboard").is_dir():
-        raise UsageError(f"{out} holds other files. Name a new folder with --out.")
+    check_run_folder(out)
     chosen = None if is_supervised else method_named(method)
     followed = strategy_named(strategy, settings.memory)
     trajectories, tasks = (trajectories_in(data), None) if is_supervised else (None, tasks_in(data, library))
@@ -73,14 +72,14 @@ def train(
     policy = PolicyModel(local_name(settings), settings.adapter, str(accelerator.device), rank)
     trainer, agent = Trainer(accelerator, policy, config), Agent(policy, followed, settings)
 
-    def lesson(step: int) -> Metrics:
+    def take_step(step: int) -> Metrics:
         if trajectories:
             return imitate(trainer, trajectories, step)
         assert chosen and tasks
         return reinforce(trainer, chosen, tasks, partial(sample_group, agent, library, judge), step)
 
     metrics: Metrics = {}
-    for metrics in trainer.run(lesson, out, _identity(policy.name, data), save_every):
+    for metrics in trainer.run(take_step, out, _identity(policy.name, data), save_every):
         if accelerator.is_main_process:
             on_step(metrics, steps)
     if merge and accelerator.is_main_process:

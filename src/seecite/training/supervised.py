@@ -6,7 +6,7 @@ from seecite.training.trainer import Metrics, Trainer
 
 
 def imitate(trainer: Trainer, trajectories: Rows[Trajectory], step: int) -> Metrics:
-    """The loss is the mean over the replies' tokens. Prompts, and the sources in them, are only read."""
+    """Take one step on a batch of trajectories. The loss is the mean over the replies' tokens alone."""
     policy, total, tokens = trainer.policy, 0.0, 0
     for _, row in trainer.share(step, len(trajectories)):
         for turn in trajectories[row].steps:

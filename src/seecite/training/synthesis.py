@@ -33,7 +33,7 @@ class Tally:
     tried: int
     kept: int
     total: int
-    """In the file, earlier runs included."""
+    """The trajectories in the file, earlier runs included."""
 
 
 def synthesize(

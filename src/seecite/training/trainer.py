@@ -13,15 +13,19 @@ import torch
 from accelerate import Accelerator
 
 from seecite.core.errors import UsageError
+from seecite.evaluation.journal import not_ours
 from seecite.training.policy_model import PolicyModel
 
 Metrics = dict[str, float]
 _CHECKPOINT = "checkpoint.pt"
+_CURVES = "tensorboard"
+_OUR_CURVES = ".seecite"
+"""Ends the names of our event files, which tells a run's folder from another trainer's."""
 
 
 @dataclass(frozen=True)
 class TrainingConfig:
-    """Everything that decides the result, besides the data and the model."""
+    """The settings that decide a run's result, besides the data and the model."""
 
     method: str
     steps: int
@@ -37,21 +41,21 @@ class TrainingConfig:
 
 
 class Trainer:
-    """Each process holds the whole model and takes its share of a batch. Their gradients are summed."""
+    """Runs the optimiser. Each process holds the whole model and a share of a batch; gradients are summed."""
 
     def __init__(self, accelerator: Accelerator, policy: PolicyModel, config: TrainingConfig) -> None:
         self.policy, self.config, self._accelerator = policy, config, accelerator
         self._optimiser = torch.optim.AdamW(policy.weights.values(), config.learning_rate, weight_decay=0.01)
 
-    def run(self, lesson: Callable[[int], Metrics], out: Path, identity: str, every: int) -> Iterator[Metrics]:
+    def run(self, take_step: Callable[[int], Metrics], out: Path, identity: str, every: int) -> Iterator[Metrics]:
         """Take each step that `out` does not hold yet."""
         from torch.utils.tensorboard import SummaryWriter
 
         start, is_main = self._resume(out / _CHECKPOINT, identity), self._accelerator.is_main_process
-        curves = SummaryWriter(out / "tensorboard", purge_step=start + 1) if is_main else None
+        curves = SummaryWriter(out / _CURVES, purge_step=start + 1, filename_suffix=_OUR_CURVES) if is_main else None
         for step in range(start, self.config.steps):
             self._optimiser.param_groups[0]["lr"] = self._learning_rate(step)
-            metrics = lesson(step)
+            metrics = take_step(step)
             if curves:
                 for name, value in metrics.items():
                     curves.add_scalar(name, value, step + 1)
@@ -75,6 +79,8 @@ class Trainer:
     def update(self, count: float) -> None:
         """Apply the gradients that have gathered, as a mean over `count` things."""
         weights = list(self.policy.weights.values())
+        # Accelerate's `prepare` would sum during the backward passes, but then every process must make as many of
+        # those. Here their number depends on the rollouts, and may be none.
         for weight in weights:
             gradient = torch.zeros_like(weight) if weight.grad is None else weight.grad
             weight.grad = self._accelerator.reduce(gradient, "sum") / max(count, 1)
@@ -90,7 +96,7 @@ class Trainer:
         return self.config.learning_rate * warmed * (1 + math.cos(math.pi * step / self.config.steps)) / 2
 
     def _settings(self, identity: str) -> dict[str, Any]:
-        """RL can be given more steps later. SFT cannot, since its schedule depends on them."""
+        """What a resumed run must match. RL may be given more steps, but SFT's schedule depends on them."""
         return asdict(self.config) | {"model or data": identity} | ({} if self.config.method == "sft" else {"steps": 0})
 
     def _save(self, out: Path, step: int, identity: str) -> None:
@@ -101,10 +107,12 @@ class Trainer:
         draft.replace(out / _CHECKPOINT)
 
     def _resume(self, checkpoint: Path, identity: str) -> int:
-        """Every random choice is seeded by its position in the run, so no generator's state is kept."""
+        """Load a checkpoint, and return its step. Random choices are seeded by position, so it has no generator."""
         if not checkpoint.exists():
             return 0
         state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        if "settings" not in state:
+            raise not_ours(checkpoint)
         before = json.loads(state["settings"])
         if changed := [name for name, value in self._settings(identity).items() if before[name] != value]:
             raise UsageError(
@@ -114,6 +122,14 @@ class Trainer:
             weight.data.copy_(state["weights"][name])
         self._optimiser.load_state_dict(state["optimiser"])
         return int(state["step"])
+
+
+def check_run_folder(out: Path) -> None:
+    """Refuse a folder in which saving could overwrite files that are not from an earlier run."""
+    others = out.is_dir() and any(path.name != _CURVES for path in out.iterdir())
+    has_checkpoint = (out / _CURVES).is_dir() and (out / _CHECKPOINT).exists()
+    if others and not (has_checkpoint or any(out.glob(f"{_CURVES}/*{_OUR_CURVES}"))):
+        raise UsageError(f"{out} holds other files. Name a new folder with --out.")
 
 
 @lru_cache(maxsize=2)

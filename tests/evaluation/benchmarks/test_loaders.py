@@ -261,6 +261,23 @@ def test_a_rerun_touches_only_what_changed(load, tmp_path):
     assert [path.name[:4] for path in before.keys() - after.keys()] == ["gull"] and notes.exists()
 
 
+def test_a_file_that_only_looks_like_a_page_is_neither_deleted_nor_replaced(load, tmp_path):
+    dataset = load("hotpotqa")
+    page = next(path for path in written(dataset) if path.name.startswith("gull"))
+    copy = put(dataset.corpus / "mine" / page.name)
+    benchmarks.load(
+        "hotpotqa",
+        put(tmp_path / "less.json", [hotpot_row(context=hotpot_row()["context"][:2])]),
+        None,
+        tmp_path / "out",
+    )
+    assert copy.exists() and not page.exists()
+    page.write_text("Mine.")
+    with pytest.raises(UsageError, match="not from an earlier run"):
+        load("hotpotqa")
+    assert page.read_text() == "Mine."
+
+
 def test_a_corpus_of_other_files_is_not_written_into(load, tmp_path):
     put(tmp_path / "out/corpus/mine.md")
     with pytest.raises(UsageError, match="did not write"):

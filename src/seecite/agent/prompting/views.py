@@ -23,7 +23,7 @@ class View:
     item: Item
     spans: Sequence[Span] = ()
     pixels: int = 0
-    """For the picture, or for all of a video's frames together."""
+    """The budget for the picture, or for all of a video's frames together."""
     box: Box | None = None
     edge: int = 2048
     """The most pixels along the picture's longer side, whatever the budget."""

@@ -9,16 +9,15 @@ from pathlib import Path, PurePath
 
 from seecite.core.errors import UsageError
 from seecite.evaluation.dataset import Dataset, Question, Scorer
-from seecite.evaluation.journal import key_of
+from seecite.evaluation.journal import key_of, make_private_folder, not_ours
 
-_MARKER = ".seecite-corpus"
-_WRITTEN = re.compile(r"[a-z0-9-]*[0-9a-f]{16}(\.md|\.\d+\.\w+)")
+_MANIFEST = ".seecite-corpus"
 
 
 @dataclass(frozen=True)
 class EmbeddedPicture:
     name: str
-    """Tells it from other pictures, and gives its suffix."""
+    """A file name, which tells it from other pictures and gives its suffix."""
     read: Callable[[], bytes]
 
     @classmethod
@@ -27,12 +26,12 @@ class EmbeddedPicture:
 
 
 def page_name(path: str) -> str:
-    """What a page, its pictures and its copies in other folders have in common."""
+    """The name that a page shares with its pictures and its copies in other folders."""
     return PurePath(path).name.partition(".")[0]
 
 
 class Corpus:
-    """Names come from content alone, because a benchmark's ids and order can give away which page is the evidence."""
+    """A folder of pages. They are named from content alone, since ids and order can give away the evidence."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -61,22 +60,32 @@ class Corpus:
         """Write these files and folders, or all if None is among them. A file that is already right is not touched."""
         if not self._files:
             return
-        self._claim()
-        for path in list(self.root.rglob("*")):
-            if _WRITTEN.fullmatch(path.name) and path.relative_to(self.root).as_posix() not in self._files:
-                path.unlink()
-        for file, read in self._files.items():
-            if None in documents or file.partition("/")[0] in documents:
-                path, content = self.root / file, read()
-                if not path.is_file() or path.read_bytes() != content:
-                    path.parent.mkdir(exist_ok=True)
-                    path.write_bytes(content)
+        manifest = self._manifest()
+        written = set(manifest.read_text("utf-8").splitlines())
+        for file in written - self._files.keys():
+            if (self.root / file).resolve().is_relative_to(self.root.resolve()):
+                (self.root / file).unlink(missing_ok=True)
+        manifest.write_text("".join(f"{file}\n" for file in sorted(written & self._files.keys())), "utf-8")
+        with manifest.open("a", buffering=1, encoding="utf-8") as listing:
+            for file, read in self._files.items():
+                if None in documents or file.partition("/")[0] in documents:
+                    path, content = self.root / file, read()
+                    is_right = path.is_file() and path.read_bytes() == content
+                    if file not in written:
+                        if path.exists() and not is_right:
+                            raise not_ours(path)
+                        listing.write(f"{file}\n")
+                    if not is_right:
+                        make_private_folder(path.parent)
+                        path.write_bytes(content)
 
-    def _claim(self) -> None:
-        self.root.mkdir(parents=True, exist_ok=True)
-        if not (self.root / _MARKER).exists() and any(self.root.iterdir()):
+    def _manifest(self) -> Path:
+        """The list of the files that were written here. No other is ever replaced or deleted."""
+        make_private_folder(self.root)
+        if not (manifest := self.root / _MANIFEST).exists() and any(self.root.iterdir()):
             raise UsageError(f"{self.root} holds files that seecite did not write. Name another folder with --out.")
-        (self.root / _MARKER).touch()
+        manifest.touch()
+        return manifest
 
 
 def _inert(text: str) -> str:

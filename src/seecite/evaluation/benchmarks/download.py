@@ -53,7 +53,7 @@ def files_by_stem(
 
 
 def available(questions: list[Question], missing: list[str], folder: Path) -> list[Question]:
-    """Links rot, so few downloads are whole. `missing` names one absent file for each question left out."""
+    """The questions, with a warning of those left out. `missing` names one absent file for each of those."""
     if missing and not questions:
         raise MissingPathError(
             f"{folder} lacks the questions' files, such as {missing[0]!r}. Name their folder with --media."

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from seecite.core.errors import UsageError
+from seecite.evaluation.journal import JsonLines, make_private_folder, not_ours
 from seecite.models.formats import Phrase
 from seecite.models.grids import Grid
 from seecite.models.protocol import Message, Picture, Request
@@ -16,11 +18,13 @@ from seecite.readers import picture
 from seecite.training.data.tasks import Rows, Task
 
 _ANY_SIZE = 10**9
+_TRIED = re.compile(r"(\n([0-9a-f]{1,32}|written-[-\d]*))*")
+"""A list of tried jobs: a task's key or a seed's name after each line break."""
 
 
 class PictureFile(BaseModel):
     picture: str
-    """Relative to the folder of the trajectories' file."""
+    """Its path, relative to the folder of the trajectories' file."""
 
 
 class StoredMessage(BaseModel):
@@ -29,6 +33,8 @@ class StoredMessage(BaseModel):
 
 
 class StoredStep(BaseModel):
+    """One call to the teacher: its prompt and its reply."""
+
     purpose: str
     messages: list[StoredMessage] = Field(min_length=1)
     reply: str = Field(pattern=r"\S")
@@ -37,7 +43,7 @@ class StoredStep(BaseModel):
 
     @classmethod
     def of(cls, request: Request, reply: str, folder: str, pictures: dict[str, bytes]) -> StoredStep:
-        """Adds its pictures to `pictures`. Mended replies are kept as if the first had been right."""
+        """Store a call, adding its pictures to `pictures`. A repaired reply is kept as if it had been the first."""
 
         def stored(part: str | Picture) -> str | PictureFile:
             if isinstance(part, str):
@@ -78,39 +84,37 @@ def trajectories_in(files: Sequence[Path]) -> Rows[Trajectory]:
 
 
 class TrajectoryFile:
-    """Appends trajectories, and remembers which jobs have been tried, so that a run can be stopped at any moment."""
+    """The output of a synthesis: its trajectories, and the jobs that it has tried, so that it can be resumed."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._tried_path = path, path.with_suffix(".tried")
+        self._folder, self._tried_path = path.parent, path.with_suffix(".tried")
         self.pictures_folder = f"{path.stem}.pictures"
-        path.parent.mkdir(parents=True, exist_ok=True)
+        tried = self._tried_path.read_text("ascii", "replace") if self._tried_path.exists() else None
+        if path == self._tried_path:
+            raise UsageError(f"{path} has the name of a run's own list of jobs. Give --out a name ending in .jsonl.")
+        if not _TRIED.fullmatch(tried or ""):
+            raise not_ours(self._tried_path)
+        if tried is None and path.exists() and path.stat().st_size:
+            raise not_ours(path)
         if not path.exists():
-            self._tried_path.unlink(missing_ok=True)
-        elif path.stat().st_size and not self._tried_path.exists():
-            raise UsageError(f"{path} exists, and is not from an earlier run. Name another file with --out.")
-        self.tried = set(self._tried_path.read_text().split()) if self._tried_path.exists() else set()
-        self._tried_path.touch()
-        self._keys: set[str] = set()
-        with path.open("a+b") as file:
-            file.seek(whole := 0)
-            for line in filter(lambda line: line.endswith(b"\n"), file):
-                self._keys.add(Task.model_validate_json(line).key)
-                whole += len(line)
-            file.truncate(whole)  # A line that a kill cut short is worked out again.
+            self._tried_path.unlink(missing_ok=True)  # Deleting the trajectories starts the run afresh.
+            tried = None
+        self.tried, self._keys = set((tried or "").split()), set[str]()
+        self._file = JsonLines(path, "id", lambda row: self._keys.add(Trajectory.model_validate(row).key))
+        self._tried_path.touch(0o600)
 
     def __len__(self) -> int:
         return len(self._keys)
 
     def add(self, job: str, trajectory: Trajectory | None, pictures: Mapping[str, bytes]) -> bool:
-        """False if there was nothing to add, or the same question is there already."""
+        """Record a job. Returns False if it has no trajectory, or the same question is there already."""
         is_new = trajectory is not None and trajectory.key not in self._keys
         if trajectory and is_new:
             for name, content in pictures.items():
-                (target := self._path.parent / name).parent.mkdir(parents=True, exist_ok=True)
+                make_private_folder((target := self._folder / name).parent)
                 (draft := target.with_suffix(f".{os.getpid()}")).write_bytes(content)
                 draft.replace(target)
-            with self._path.open("ab") as file:
-                file.write(trajectory.model_dump_json(exclude_none=True).encode() + b"\n")
+            self._file.append(trajectory.model_dump_json(exclude_none=True).encode())
             self._keys.add(trajectory.key)
         with self._tried_path.open("a") as file:
             file.write(f"\n{job}")
