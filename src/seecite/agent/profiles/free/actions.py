@@ -46,7 +46,7 @@ class PageRequest(_OnSource):
     def show(self, view: View, episode: Episode) -> View | None:
         item = episode.tools.read.page(view.source.path, self.page) if 0 < self.page < 2**31 else None
         limits = replace(episode.limits, passages=2 * episode.limits.passages)
-        return item and View.of(RetrievedItem.whole(item), limits)
+        return View.of(RetrievedItem.whole(item), limits) if item else None
 
 
 class SpanRequest(_OnSource):
@@ -56,5 +56,6 @@ class SpanRequest(_OnSource):
     end: float
 
     def show(self, view: View, episode: Episode) -> View | None:
-        item = episode.tools.read.clip(view.source.path, self.start, self.end)
-        return item and replace(View.of(RetrievedItem.whole(item), episode.limits), pixels=episode.limits.zoom_pixels)
+        if not (item := episode.tools.read.clip(view.source.path, self.start, self.end)):
+            return None
+        return replace(View.of(RetrievedItem.whole(item), episode.limits), pixels=episode.limits.zoom_pixels)

@@ -30,6 +30,11 @@ class FreePolicy(Policy):
         super().__init__(episode)
         self._start_node()
 
+    def _start_node(self) -> None:
+        self._rounds_left, self._enough = self.episode.limits.rounds, False
+        self._seen: set[Source] = set()
+        self._requested: list[Action] = []
+
     def observe(self, observation: Observation) -> Steps[None]:
         state, limits = self.state, self.episode.limits
         self._requested, self._rounds_left = [], self._rounds_left - 1
@@ -77,11 +82,6 @@ class FreePolicy(Policy):
             return NOTHING_RELEVANT
         write = write_overview if self.state.intent.answer_type == "overview" else write_answer
         return (yield from write(self.episode))
-
-    def _start_node(self) -> None:
-        self._rounds_left, self._enough = self.episode.limits.rounds, False
-        self._seen: set[Source] = set()
-        self._requested: list[Action] = []
 
     def _record(self, views: Sequence[View], reply: EvidenceReply) -> None:
         state, useful = self.state, {}
