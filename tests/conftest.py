@@ -11,6 +11,7 @@ from seecite.index.embedding import encoders
 from seecite.index.retrieval import boosts
 from seecite.models import extractor
 from tests.doubles import HashingEncoder, MockServer
+from tests.s3 import s3, s3_server  # noqa: F401
 from tests.serving import serving
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -34,7 +35,7 @@ def _light_networks(request, monkeypatch):
     if not request.node.get_closest_marker("models"):
         monkeypatch.setattr(encoders, "PretrainedEncoder", HashingEncoder)
         monkeypatch.setattr(HashingEncoder, "encoded", [])
-        monkeypatch.setattr(boosts, "_PLAIN_LIKENESS", {})  # Those cosines are the real encoder's.
+        monkeypatch.setattr(boosts, "_SIMILARITY_RANGE", {})  # Those cosines are the real encoder's.
         monkeypatch.setattr(extractor, "extract", lambda question, passage, device: {})
 
 

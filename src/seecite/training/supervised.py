@@ -1,12 +1,12 @@
 """One step of supervised training."""
 
-from seecite.training.tasks import Rows
+from seecite.training.data.tasks import Rows
+from seecite.training.data.trajectories import Trajectory
 from seecite.training.trainer import Metrics, Trainer
-from seecite.training.trajectories import Trajectory
 
 
 def imitate(trainer: Trainer, trajectories: Rows[Trajectory], step: int) -> Metrics:
-    """The loss is the mean over the replies' tokens. Prompts, and the sources in them, are only read."""
+    """Take one step on a batch of trajectories. The loss is the mean over the replies' tokens alone."""
     policy, total, tokens = trainer.policy, 0.0, 0
     for _, row in trainer.share(step, len(trajectories)):
         for turn in trajectories[row].steps:
