@@ -6,7 +6,7 @@ import pytest
 from seecite import Library, SeeciteError
 from seecite.core import settings
 from seecite.core.errors import LibraryError, MissingPathError, UsageError
-from seecite.index.storage import store
+from seecite.index.storage import rows
 from seecite.index.storage.locking import sole_writer
 from tests.doubles import HashingEncoder, names
 from tests.files import write_pdf
@@ -147,7 +147,7 @@ def test_a_library_keeps_its_encoders_and_refuses_others(folder, tmp_path):
     (folder / "a.txt").write_text("walrus")
     Library(tmp_path / "lib", text_encoder="first").add(folder)
     status = Library(tmp_path / "lib").status()
-    assert (status.format_version, status.text_encoder) == (store.FORMAT_VERSION, "first")
+    assert (status.format_version, status.text_encoder) == (rows.FORMAT_VERSION, "first")
     assert Library(tmp_path / "lib").search("walrus")
     with pytest.raises(LibraryError, match=r"built with the text_encoder first.*seecite index"):
         Library(tmp_path / "lib", text_encoder="second").search("walrus")
@@ -155,7 +155,7 @@ def test_a_library_keeps_its_encoders_and_refuses_others(folder, tmp_path):
 
 def test_a_newer_format_is_refused(library, folder, monkeypatch):
     library.add(folder)
-    monkeypatch.setattr(store, "FORMAT_VERSION", 0)
+    monkeypatch.setattr(rows, "FORMAT_VERSION", 0)
     with pytest.raises(LibraryError, match="newer"):
         Library(library.location).status()
 

@@ -45,12 +45,13 @@ def show_hits(hits: Sequence[Hit]) -> None:
 
 
 def show_report(report: Report, console: Console) -> None:
-    counts = [f"{len(paths)} {what}" for what, paths in vars(report).items() if paths]
+    counts = [f"{len(paths)} {what}" for what, paths in vars(report).items() if paths and what != "partial"]
     console.print(f"Files: {', '.join(counts)}." if counts else "There are no files there.")
     _show_failures("Could not read", report.failed, "red", console)
+    _show_failures("Read only part of", report.partial[:_LISTED], "yellow", console)
     _show_failures("Skipped", report.skipped[:_LISTED], "dim", console)
-    if len(report.skipped) > _LISTED:
-        console.print(f"…and {len(report.skipped) - _LISTED} more; `seecite status` lists them all.", style="dim")
+    if unlisted := len(report.skipped[_LISTED:]) + len(report.partial[_LISTED:]):
+        console.print(f"…and {unlisted} more; `seecite status` lists them all.", style="dim")
 
 
 def show_status(status: Status) -> None:
@@ -60,11 +61,17 @@ def show_status(status: Status) -> None:
     results.print(f"Pages, pictures, passages and spans: {status.items}. Library: {decimal(status.library_bytes)}.")
     results.print(plain(f"Encoders: {status.text_encoder} for text, {status.picture_encoder} for pictures."))
     _show_failures("Could not read", status.failed, "red", results)
+    _show_failures("Read only part of", status.partial, "yellow", results)
     for what, paths, reason in [
         ("Missing", status.away, "its files are kept until it is back or removed"),
         ("Out of date", status.stale, "it has changed or gone; index again"),
         ("New", status.new, "it is not indexed yet"),
         ("Unfinished", status.unfinished, "it is being indexed, or that run was stopped"),
+        (
+            "Text only",
+            status.unstructured,
+            "an earlier version read it; index it again, with --password if it is locked",
+        ),
         ("Empty", status.empty, "it holds no words or pictures"),
     ]:
         _show_failures(what, [Failure(path, reason) for path in paths], "yellow", results)

@@ -2,11 +2,17 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_config_path
-from pydantic import Field, ValidationError
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import (
+    BaseSettings,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    TomlConfigSettingsSource,
+)
 
 from seecite.core.errors import UsageError
 
@@ -40,9 +46,15 @@ class Settings(BaseSettings):
     text_encoder: str | None = None
     picture_encoder: str | None = None
     speech_model: str | None = None
+    ocr_languages: Annotated[tuple[str, ...], NoDecode] = ()
     read_timeout: float = Field(default=180, gt=0)
     jobs: int | None = Field(default=None, gt=0)
     ray: str | None = None
+
+    @field_validator("ocr_languages", mode="before")
+    @classmethod
+    def _listed(cls, given: Any) -> Any:
+        return given.replace(",", " ").split() if isinstance(given, str) else given
 
     @classmethod
     def settings_customise_sources(

@@ -74,7 +74,8 @@ class Index:
         settings, roots = self._settings, _named_roots(paths)
         for path, root in zip(paths, roots, strict=True):
             self._check_is_there(path, root)
-        options = Options(passwords, settings.speech_model or DEFAULT_SPEECH_MODEL, settings.device)
+        speech_model, languages = settings.speech_model or DEFAULT_SPEECH_MODEL, settings.ocr_languages
+        options = Options(passwords, speech_model, settings.device, ocr_languages=languages)
         indexer = FileIndexer(*self._encoders(self._open()), options, settings.read_timeout)
         with self.writing() as writer, held_to(settings.jobs), reader_process(bool(settings.jobs)) as readers:
             recorded, offline = load_roots(self.location), offline_folders(writer.store)

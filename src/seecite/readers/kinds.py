@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from fnmatch import fnmatch
+from fnmatch import translate
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -62,9 +62,11 @@ _FORMATS = [
 ]
 _BY_SUFFIX = {f".{suffix}": known for known in _FORMATS for suffix in known.suffixes.split()}
 KINDS = list(dict.fromkeys(known.kind for known in _FORMATS))
+RECORDING_SUFFIXES = tuple(suffix for suffix, known in _BY_SUFFIX.items() if known.kind in ("video", "audio"))
 _BARE_NAMES = {"readme": ".txt", "license": ".txt", "changelog": ".txt", "makefile": ".sh", "dockerfile": ".sh"}
 _CLUTTER = ["~$*", "*~", "#*#", ".*", "Thumbs.db", "desktop.ini", "__MACOSX", "$RECYCLE.BIN"]
 _INSTALLED = ["node_modules", "bower_components", "__pycache__", "site-packages", "*.egg-info", "*.dist-info"]
+_IS_CLUTTER = re.compile("|".join(map(translate, [*_CLUTTER, *_INSTALLED])))
 _WITHHELD = {
     "it may hold keys or passwords": re.compile(
         r"((.*[._-])?(credentials?|secrets?|passwords?|service[_-]?account(key)?|keyfile)([._-].*)?"
@@ -94,7 +96,7 @@ def _why_withheld(path: Path) -> str | None:
 
 def is_clutter(name: str) -> bool:
     """Hidden files and folders, what editors and file managers leave lying about, and installed packages."""
-    return any(fnmatch(name, pattern) for pattern in (*_CLUTTER, *_INSTALLED))
+    return bool(_IS_CLUTTER.match(name))
 
 
 def kind_of(path: Path) -> str | None:

@@ -11,12 +11,12 @@ import anyio
 
 from seecite.core.errors import UsageError
 from seecite.core.paths import full_name
-from seecite.index.ingest.scan import DEFAULT_UPLOADS, is_clutter
+from seecite.index.ingest.scan import DEFAULT_UPLOADS
 from seecite.index.storage import layout
 from seecite.index.storage.blobs import BlobStore
 from seecite.index.storage.rows import file_id
 from seecite.library import Library
-from seecite.readers.kinds import format_of, is_recording, subtitles_beside, why_unsupported
+from seecite.readers.kinds import format_of, is_clutter, is_recording, subtitles_beside, why_unsupported
 from seecite.serve.indexing import IndexingQueue
 
 LARGEST = 2_000_000_000

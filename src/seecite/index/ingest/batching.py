@@ -1,27 +1,19 @@
 """Encoding items in batches, and handing on whole files as they finish."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from PIL.Image import Image
 
 from seecite.core.items import Floats, Item, Span
-from seecite.core.passages import ITEM_WORDS, passages
 from seecite.index.embedding.encoders import Encoder
-from seecite.index.storage.records import FileRecord
 from seecite.index.storage.rows import Content, Entry
 
 _PICTURE_BATCH = 8
 _PASSAGE_BATCH = 192
 _COMMIT_SECONDS = 15
 _COMMIT_ITEMS = 4000
-
-
-def entry_for(item: Item) -> Entry:
-    """With its passages, and no vectors yet."""
-    # An item of flowing text was cut to be one passage already, with room for a table's header.
-    return Entry(item, passages(item.text) if item.visual else passages(item.text, 3 * ITEM_WORDS // 2))
 
 
 class EmbeddingBatcher:
@@ -64,9 +56,9 @@ class EmbeddingBatcher:
         entry, before = replace(entry, item=item), entry.item
         return self.encode(entry) if item.title != before.title and (item.embeds or not item.visual) else entry
 
-    def finish(self, record: FileRecord, entries: Sequence[Entry]) -> None:
-        self._finished.append((record, entries))
-        self._items += len(entries)
+    def finish(self, content: Content) -> None:
+        self._finished.append(content)
+        self._items += len(content.entries)
         if self._items >= _COMMIT_ITEMS or time.monotonic() - self._committed_at > _COMMIT_SECONDS:
             self.commit()
 
@@ -74,7 +66,7 @@ class EmbeddingBatcher:
         if self._finished:
             self._encode_pictures()
             self._encode_texts()
-            self._keep([(_counted(record, entries), entries) for record, entries in self._finished])
+            self._keep(list(map(_counted, self._finished)))
         self._finished, self._items, self._known, self._committed_at = [], 0, {}, time.monotonic()
 
     def _encode_pictures(self) -> None:
@@ -96,8 +88,9 @@ class EmbeddingBatcher:
         self._texts, self._passages = [], 0
 
 
-def _counted(record: FileRecord, entries: Sequence[Entry]) -> FileRecord:
-    return replace(record, items=len(entries), pictures=sum(entry.picture_vector is not None for entry in entries))
+def _counted(content: Content) -> Content:
+    pictures = sum(entry.picture_vector is not None for entry in content.entries)
+    return replace(content, record=replace(content.record, items=len(content.entries), pictures=pictures))
 
 
 def _texts_of(entry: Entry) -> list[str]:

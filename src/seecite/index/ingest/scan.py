@@ -1,10 +1,9 @@
 """Walking the indexed paths: which files can be read, and why each of the others is not."""
 
 import os
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatch, translate
+from fnmatch import fnmatch
 from pathlib import Path
 
 from seecite.core.errors import why_unreadable
@@ -13,19 +12,12 @@ from seecite.index.storage import layout
 from seecite.index.storage.records import Failure
 from seecite.index.storage.roots import Roots
 from seecite.readers.buckets import listing
-from seecite.readers.kinds import format_of, is_recording, subtitles_beside, why_unsupported
+from seecite.readers.kinds import format_of, is_clutter, is_recording, subtitles_beside, why_unsupported
 
 DEFAULT_UPLOADS = "seecite-uploads"
 _OUTPUTS = {DEFAULT_UPLOADS, "seecite-eval"}
 """Folders that seecite makes in the working folder. They may hold any library's content."""
-_CLUTTER = ["~$*", "*~", "#*#", ".*", "Thumbs.db", "desktop.ini", "__MACOSX", "$RECYCLE.BIN"]
-_IS_CLUTTER = re.compile("|".join(map(translate, _CLUTTER)))
 _OFFLINE = "it is missing or its drive is not mounted, so its files are kept; mount it, or use `seecite remove` on it"
-
-
-def is_clutter(name: str) -> bool:
-    """Whether it is hidden, or something that editors and file managers leave lying about."""
-    return bool(_IS_CLUTTER.match(name))
 
 
 def visible(names: Collection[str]) -> list[str]:

@@ -28,6 +28,10 @@ class Status:
     library_bytes: int
     failed: list[Failure]
     skipped: list[Failure]
+    partial: list[Failure]
+    """Parts of files that could not be read."""
+    unstructured: list[str]
+    """Files that an earlier version read, without their outlines and tables. Indexing reads them again if it can."""
     empty: list[str]
     """Files that were read, but hold no words or pictures."""
     stale: list[str]
@@ -55,6 +59,8 @@ class Status:
             failed=[Failure(path, record.problem) for path, record in records.items() if record.problem]
             + [failure for failure in scan.failed if failure.path not in away],
             skipped=scan.skipped,
+            partial=[Failure(record.path, omission) for record in indexed for omission in record.omissions],
+            unstructured=[record.path for record in indexed if record.lacks_structure],
             empty=[record.path for record in indexed if not (record.items or record.pending)],
             stale=[r.path for r in indexed if not is_under_any(r.path, away) and not r.is_current()],
             new=[path for path in scan.found if path not in records],

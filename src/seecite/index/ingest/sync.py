@@ -1,27 +1,27 @@
 """Bringing the store in step with the files."""
 
-import os
-import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from seecite.core.errors import UnreadableError, UsageError
-from seecite.core.paths import full_name, is_remote, is_under_any
+from seecite.core.errors import UnreadableError
 from seecite.index.ingest.batching import EmbeddingBatcher
+from seecite.index.ingest.contents import DATA_KINDS
+from seecite.index.ingest.deletions import gone_among
 from seecite.index.ingest.file_indexer import FileIndexer, checked_size, unreadable
 from seecite.index.ingest.scan import FolderScan
 from seecite.index.storage.records import Failure, FileRecord, Stage
 from seecite.index.storage.rows import Content
 from seecite.index.storage.writer import Writer
 from seecite.readers.isolation import ReaderProcess
-from seecite.readers.kinds import has_pixels, has_words
+from seecite.readers.kinds import has_pixels, has_words, kind_of, suffix_of
 from seecite.runtime.executor import spread
 
 _STAGED_FROM = 60
 """Pages. With fewer, everything is in so soon that stages would only add commits."""
+_LONG_DATA = 300
 _PAGES_A_JOB = 32
 _PAGES_A_FETCH = 500
 
@@ -36,6 +36,8 @@ class Report:
     removed: list[str] = field(default_factory=list)
     failed: list[Failure] = field(default_factory=list)
     skipped: list[Failure] = field(default_factory=list)
+    partial: list[Failure] = field(default_factory=list)
+    """Files that were read but for some part, such as a locked attachment."""
 
 
 @dataclass(frozen=True)
@@ -92,10 +94,10 @@ class Sync:
                 new = old.now() if old and not (old.problem or old.pending) else None
             except OSError:
                 new = None
-            if old and new and new.digest == old.digest:
+            if old and new and new.digest == old.digest and not self.indexer.could_read_more(old):
                 self.report.unchanged.append(path)
-                new = replace(new, items=old.items, pictures=old.pictures)
-                touched += [new] * (new != old)
+                if old.found_as(new) != old:
+                    touched.append(old.found_as(new))
             else:
                 changed.append(path)
         if touched:
@@ -116,48 +118,57 @@ class Sync:
                 record = FileRecord.of(path) if size in twin_sizes else None
                 twin = record and twins.get(_content(record))
                 # A commit in this very loop may have given the twin other content.
-                if record and twin and self._stored.get(twin) is self._before.get(twin):
-                    entries = self.writer.store.entries_of([twin])[twin]
-                    self._batcher.finish(record, [self._batcher.moved(entry, path) for entry in entries])
+                if record and twin and self._stored.get(twin) is self._before.get(twin) and not self._holds(record):
+                    copied = self.writer.store.contents_of([twin])[twin]
+                    entries = [self._batcher.moved(entry, path) for entry in copied.entries]
+                    self._batcher.finish(replace(copied, record=copied.record.found_as(record), entries=entries))
                 else:
                     self._pages[path] = self.indexer.pages(path, size, self.readers)
         self._batcher.commit()
+
+    def _holds(self, record: FileRecord) -> bool:
+        """Whether this very content is stored whole already, so that the file is here only to be read again."""
+        stored = self._stored.get(record.path)
+        return stored is not None and stored.digest == record.digest and not (stored.pending or stored.problem)
 
     def _read_words(self) -> None:
         # From here on, a search can say which files are still to come.
         new = (path for path in self._pages if path not in self._stored)
         if awaited := [FileRecord(path, pending="words" if has_words(path) else "pictures") for path in new]:
-            self._keep([(record, []) for record in awaited])
-        for path, on_item in self._each("words", filter(has_words, self._pages)):
+            self._keep(list(map(Content, awaited)))
+        # Nearly all the work on a long sheet or log is reading and writing it, so that is done only once.
+        short = (p for p, pages in self._pages.items() if pages < _LONG_DATA or kind_of(Path(p)) not in DATA_KINDS)
+        for path, on_item in self._each("words", filter(has_words, short)):
             with self._reading(path):
                 record = self._stored[path].now()
                 if record.digest != self._stored[path].digest or self._stored[path].pending == "words":
-                    self._batcher.finish(*self.indexer.read(record, self.readers, None, on_item))
+                    self._batcher.finish(self.indexer.read(record, self.readers, None, on_item))
 
     def _encode_words(self) -> None:
         waiting = {path: pages for path, pages in self._pages.items() if self._stored[path].pending == "vectors"}
-        batches = (self.writer.store.entries_of(batch) for batch in _batches(waiting, _PAGES_A_FETCH))
-        contents = (entries for batch in batches for entries in batch.values())
-        for (path, on_item), entries in zip(self._each("vectors", waiting), contents, strict=True):
-            for count, entry in enumerate(entries, 1):
+        batches = (self.writer.store.contents_of(batch) for batch in _batches(waiting, _PAGES_A_FETCH))
+        contents = (content for batch in batches for content in batch.values())
+        for (path, on_item), content in zip(self._each("vectors", waiting), contents, strict=True):
+            for count, entry in enumerate(content.entries, 1):
                 self._batcher.encode(entry)
                 on_item(count)
-            self._batcher.finish(replace(self._stored[path], pending="pictures" if has_pixels(path) else None), entries)
+            record = replace(content.record, problem=None, pending="pictures" if has_pixels(path) else None)
+            self._batcher.finish(replace(content, record=record))
 
     def _read_whole(self) -> None:
         for path, on_item in self._each("pictures", self._pages):
             with self._reading(path):
                 stored = self._stored.get(path, FileRecord(path))
                 if stored.items:
-                    self._batcher.reuse(self.writer.store.entries_of([path])[path])
-                self._batcher.finish(*self.indexer.read(stored.now(), self.readers, self._batcher, on_item))
+                    self._batcher.reuse(self.writer.store.contents_of([path])[path].entries)
+                self._batcher.finish(self.indexer.read(stored.now(), self.readers, self._batcher, on_item))
 
     def _read_on_cluster(self) -> None:
         """Workers only read and encode. All commits are made here, so a job that is run again adds nothing twice."""
         jobs = list(_batches(self._pages, _PAGES_A_JOB))
         contents = (content for done in spread(self.indexer, jobs, self.ray) for content in done) if jobs else iter(())
         for _, content in zip(self._each("pictures", self._pages), contents, strict=True):
-            self._batcher.finish(*content)
+            self._batcher.finish(content)
 
     def _each(self, stage: Stage, paths: Iterable[str]) -> Iterator[tuple[str, Callable[[int], None]]]:
         """Each file with a function for reporting its items. The stage is committed at the end."""
@@ -179,17 +190,20 @@ class Sync:
         return self.indexer.batcher(self._keep)
 
     def _keep(self, contents: list[Content]) -> None:
-        contents = [each for each in contents if not (each[0].problem and self._outlasts(each[0]))]
+        contents = [each for each in contents if not (each.record.problem and self._outlasts(each.record))]
         # A file that fails in the same way as before is no reason to write.
-        if news := [each for each in contents if not (each[0].problem and each[0] == self._stored.get(each[0].path))]:
+        if news := [
+            each for each in contents if not (each.record.problem and each.record == self._stored.get(each.record.path))
+        ]:
             self.writer.replace(news)
-        for record, _ in contents:
+        for record in (content.record for content in contents):
             self._stored[path := record.path] = record
             if record.problem:
                 self.report.failed.append(Failure(path, record.problem))
             elif not record.pending:
                 was_there = path in self._before and self._before[path].digest and not self._before[path].pending
                 (self.report.updated if was_there else self.report.added).append(path)
+                self.report.partial += [Failure(path, omission) for omission in record.omissions]
             if not record.pending:
                 self._pages.pop(path, None)
 
@@ -198,12 +212,16 @@ class Sync:
         stored = self._stored.get(failure.path)
         if not (stored and stored.items and failure.problem):
             return False
+        is_the_same = False
         with suppress(OSError):  # A file that cannot be opened for now may well be the same.
-            if stored.now().digest != stored.digest:
+            if not (is_the_same := stored.now().digest == stored.digest):
                 return False
         if stored.pending and stored.problem != failure.problem:
             self.writer.update_records([replace(stored, problem=failure.problem)])
-        self.report.failed.append(Failure(failure.path, failure.problem))
+        if is_the_same and not stored.pending:  # It was only to be read again, as a locked file cannot be.
+            self.report.unchanged.append(failure.path)
+        else:
+            self.report.failed.append(Failure(failure.path, failure.problem))
         self._pages.pop(failure.path, None)
         return True
 
@@ -212,38 +230,12 @@ class Sync:
         try:
             yield
         except (UnreadableError, OSError) as error:
-            self._batcher.finish(unreadable(path, error), [])
+            self._batcher.finish(unreadable(path, error))
 
     def _forget(self, scan: FolderScan) -> None:
-        found = set(scan.found)
-
-        def is_gone(path: str) -> bool:
-            if is_under_any(path, scan.unlisted):
-                return False
-            if path not in found and (is_remote(path) or is_under_any(path, scan.unwanted)):
-                return True
-            # A hidden file that was named on its own stays. One that was deleted while being read goes.
-            return not is_remote(path) and (_is_deleted(path) or (path not in found and _is_renamed(path)))
-
-        if gone := list(filter(is_gone, self._stored)):
+        if gone := gone_among(self._stored, scan):
             self.writer.delete(gone)
         self.report.removed = sorted(path for path in gone if path in self._before and not self._before[path].problem)
-
-
-def _is_deleted(path: str) -> bool:
-    """Only the disk's plain word counts. A file that cannot be looked at may still be there."""
-    try:
-        return not stat.S_ISREG(os.lstat(path).st_mode)
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-
-
-def _is_renamed(path: str) -> bool:
-    """Whether the path still opens only through a link, or because the disk ignores case."""
-    try:
-        return full_name(path) != path
-    except UsageError:
-        return True
 
 
 def _batches(pages: Mapping[str, float], size: float) -> Iterator[list[str]]:
@@ -257,7 +249,7 @@ def _batches(pages: Mapping[str, float], size: float) -> Iterator[list[str]]:
 
 
 def _content(record: FileRecord) -> tuple[str, str]:
-    return record.digest, Path(record.path).suffix.lower()
+    return record.digest, suffix_of(Path(record.path))
 
 
 def _age(path: str) -> float:

@@ -47,7 +47,8 @@ class _Point:
 def update_map(store: Store) -> None:
     catalogue, old = store.catalogue, KnowledgeMap.load(store.map_files)
     finished = (record for record in catalogue.files.values() if not record.pending)
-    digests = {item: record.digest[:12] for record in finished for item in catalogue.by_file.get(record.path, [])}
+    editions = ((item, record.edition) for record in finished for item in catalogue.by_file.get(record.path, []))
+    digests = {item: edition for item, edition in editions if item not in catalogue.keywords_only}
     groups = {
         unit.id: [item for item, digest in zip(unit.members, unit.digests, strict=True) if digests.get(item) == digest]
         for unit in old.units

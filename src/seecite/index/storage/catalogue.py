@@ -13,9 +13,11 @@ import pyarrow as pa
 
 from seecite.core.items import short_title
 from seecite.core.source import Source
+from seecite.core.tables import TableInfo
 from seecite.core.terms import TERM, term, terms
 from seecite.index.storage import rows
 from seecite.index.storage.records import FileRecord
+from seecite.index.tables.names import table_names
 from seecite.readers.kinds import has_words
 
 _LONGEST_TITLE = 8
@@ -80,6 +82,27 @@ class Catalogue:
         return dict(grouped)
 
     @cached_property
+    def keywords_only(self) -> set[str]:
+        """The items that have no vectors."""
+        return set(self._items["id"].filter(self._items["keywords_only"].cast(pa.bool_())).to_pylist())
+
+    @cached_property
+    def lengths(self) -> dict[str, tuple[int | None, float | None]]:
+        """Each file's pages and seconds, where it has them."""
+        own = self._items.filter(self._items["member"].is_null())
+        ends = own.group_by("path").aggregate([("page", "max"), ("end", "max")]).to_pylist()
+        return {row["path"]: (row["page_max"], row["end_max"]) for row in ends}
+
+    @cached_property
+    def tables(self) -> dict[str, TableInfo]:
+        """By row id, each with its name in SQL."""
+        found = self._scan("kind = 'table'", ["id", "path", "table_info"])
+        stored = found.sort_by([("path", "ascending"), ("id", "ascending")]).to_pylist()
+        infos = {row["id"]: rows.table_info_in(row) for row in stored}
+        named = zip(infos.items(), table_names(list(infos.values())), strict=True)
+        return {row_id: replace(info, name=name) for (row_id, info), name in named}
+
+    @cached_property
     def pictures(self) -> dict[str, list[str]]:
         """For each text that embeds pictures, those of them that are indexed. No other file is ever opened."""
         embedding = self._scan("kind = 'item' AND array_length(embeds) > 0", ["id", "path", "embeds"]).sort_by("id")
@@ -134,7 +157,7 @@ class Catalogue:
 
     @cached_property
     def _items(self) -> pa.Table:
-        return self._scan("kind = 'item'", ["id", *rows.SOURCE_COLUMNS]).sort_by("id")
+        return self._scan("kind = 'item'", ["id", "keywords_only", *rows.SOURCE_COLUMNS]).sort_by("id")
 
     @cached_property
     def _everything(self) -> Selection:

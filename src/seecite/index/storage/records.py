@@ -3,13 +3,14 @@
 import hashlib
 import os
 import sys
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from seecite.core.paths import is_remote
 from seecite.readers import buckets
-from seecite.readers.kinds import subtitles_beside
+from seecite.readers.kinds import RECORDING_SUFFIXES, subtitles_beside
 
 Stage = Literal["words", "vectors", "pictures"]
 """The order in which a large run fills a library: text layers, then their vectors, then OCR, speech and pictures."""
@@ -37,6 +38,22 @@ class FileRecord:
     problem: str | None = None
     pending: Stage | None = None
     """The first stage that it has yet to go through."""
+    title: str | None = None
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    omissions: tuple[str, ...] = ()
+    """The parts that could not be read, each with its cause."""
+    read_with: str | None = None
+    """The readers' version and options. None if format 1's readers read it, which kept no structure."""
+
+    @property
+    def lacks_structure(self) -> bool:
+        """Whether format 1's readers read it. Recordings were read then as they are now."""
+        return self.read_with is None and not self.path.lower().endswith(RECORDING_SUFFIXES)
+
+    @property
+    def edition(self) -> str:
+        """Changes when its items do: with its content, or when newer readers read it."""
+        return self.digest[:12] + (self.read_with or "")[:1]
 
     @classmethod
     def of(cls, path: str) -> FileRecord:
@@ -44,7 +61,7 @@ class FileRecord:
         if is_remote(path):
             size, saved, tag = buckets.facts(path)
             return cls(path, size, 0, hashlib.sha256(f"{size} {tag}".encode()).hexdigest(), saved)
-        stamp, saved = _stamp(Path(path)), Path(path).stat().st_mtime
+        stamp, saved = _stamp(path), Path(path).stat().st_mtime
         for part in [Path(path), *subtitles_beside(Path(path))]:
             with part.open("rb") as file:
                 hashlib.file_digest(file, lambda: digest)
@@ -52,8 +69,12 @@ class FileRecord:
 
     def now(self) -> FileRecord:
         """The file as it is. It is read only if it has been touched."""
-        is_untouched = not is_remote(self.path) and _stamp(Path(self.path)) == (self.size, self.modified)
+        is_untouched = not is_remote(self.path) and _stamp(self.path) == (self.size, self.modified)
         return self if is_untouched else self.of(self.path)
+
+    def found_as(self, file: FileRecord) -> FileRecord:
+        """This record, for the same content under that file's path and times."""
+        return replace(self, path=file.path, size=file.size, modified=file.modified, saved=file.saved)
 
     def is_current(self) -> bool:
         try:
@@ -62,9 +83,11 @@ class FileRecord:
             return False
 
 
-def _stamp(path: Path) -> tuple[int, int]:
+def _stamp(path: str) -> tuple[int, int]:
     """The size and the time of the last change, of a file together with its subtitles."""
-    stats = [part.stat() for part in [path, *subtitles_beside(path)]]
+    if not path.lower().endswith(RECORDING_SUFFIXES):  # Listing a library asks this of every file.
+        return (stat := os.stat(path)).st_size, _changed_at(stat)  # noqa: PTH116
+    stats = [part.stat() for part in [Path(path), *subtitles_beside(Path(path))]]
     return sum(stat.st_size for stat in stats), max(map(_changed_at, stats))
 
 

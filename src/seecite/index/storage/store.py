@@ -1,14 +1,14 @@
 """Reading a library's files, items and vectors from its table."""
 
-import json
 import math
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 from lancedb.query import MatchQuery
 
+from seecite.core.blocks import Section
 from seecite.core.errors import LibraryError
 from seecite.core.items import Floats, Item
 from seecite.core.paths import prefix_of
@@ -18,22 +18,13 @@ from seecite.index.storage.blobs import BlobStore
 from seecite.index.storage.catalogue import Catalogue, Selection
 from seecite.index.storage.matches import HeldVectors, Match, matches_in
 from seecite.index.storage.records import FileRecord
-from seecite.index.storage.rows import Entry
+from seecite.index.storage.rows import Content, Entry
 from seecite.index.storage.table import Table, among, quoted
+from seecite.index.tables.builder import BuiltTable
 
-FORMAT_VERSION = 1
 _MOST_RANGES = 50
 _PROBES = 64
 """Partitions that a search of the whole library looks into. It takes many: a question lies far from all passages."""
-
-
-@dataclass(frozen=True)
-class Manifest:
-    """How a library was built."""
-
-    format_version: int
-    text_encoder: str
-    picture_encoder: str
 
 
 class _Version(NamedTuple):
@@ -50,11 +41,8 @@ class Store:
     def __init__(self, table: Table) -> None:
         self.table, self.location = table, table.location
         self.map_files = BlobStore(self.location, layout.MAP)
-        self.schema: pa.Schema = table.read(lambda lance: lance.schema)
-        recorded = json.loads(self.schema.metadata[b"seecite"])
-        if recorded["format_version"] > FORMAT_VERSION:
+        if self.manifest.format_version > rows.FORMAT_VERSION:
             raise LibraryError(f"The library at {self.location} was written by a newer seecite. Upgrade to open it.")
-        self.manifest = Manifest(**recorded)
         self._latest: _Version | None = None
 
     @classmethod
@@ -65,9 +53,11 @@ class Store:
 
     @classmethod
     def create(cls, location: str, text: Encoder, picture: Encoder) -> Store:
-        manifest = Manifest(FORMAT_VERSION, text.name, picture.name)
-        schema = rows.schema(text.width, picture.width).with_metadata({"seecite": json.dumps(asdict(manifest))})
-        return cls(Table.create(location, schema))
+        return cls(Table.create(location, rows.schema(text.name, picture.name, text.width, picture.width)))
+
+    @property
+    def manifest(self) -> rows.Manifest:
+        return rows.Manifest.of(self.table.schema)
 
     @property
     def catalogue(self) -> Catalogue:
@@ -96,21 +86,47 @@ class Store:
         found = self.table.scan(among("id", ids), ["id", *rows.ITEM_COLUMNS]).to_pylist() if ids else []
         return {row["id"]: rows.item_in(row) for row in found}
 
+    def items_of(self, path: str, pages: Collection[int] | None = None) -> list[Item]:
+        """A file's items in order, or those on some pages, without their pictures."""
+        on_pages = "" if pages is None else f" AND page IN ({', '.join(map(str, [0, *pages]))})"
+        columns = ["id", *(name for name in rows.ITEM_COLUMNS if name != "snapshot")]
+        found = self.table.scan(f"path = {quoted(path)} AND kind = 'item'{on_pages}", columns).sort_by("id")
+        return [rows.item_in(row | {"snapshot": None}) for row in found.to_pylist()]
+
+    def outline(self, path: str) -> list[Section]:
+        found = self.table.scan(f"id = '{rows.file_id(path)}'", ["path", "outline"]).to_pylist()
+        return [section for row in found for section in rows.outline_in(row)]
+
+    def parquet(self, table_id: str, digest: str) -> bytes:
+        """A table's rows, if its file is still the one with this digest."""
+        file = table_id.partition(".")[0]
+        found = self.table.scan(among("id", [file, table_id]), ["id", "digest", "parquet"]).sort_by("id").to_pylist()
+        if len(found) < 2 or found[0]["digest"] != digest:
+            raise LibraryError("A table's file was indexed again during the query. Run it again.")
+        return bytes(found[1]["parquet"])
+
     def entries(self, ids: Collection[str]) -> dict[str, Entry]:
-        """Some items with their vectors, but without snapshots and the times of words."""
-        heavy = ["snapshot", "word_times"]
+        """Some items with their vectors, but without blocks, snapshots and the times of words."""
+        heavy = ["blocks", "snapshot", "word_times"]
         table = self.table.scan(among("item_id", ids), [name for name in rows.ENTRY_COLUMNS if name not in heavy])
         for name in heavy:
             table = table.append_column(name, pa.nulls(len(table)))
-        return rows.entries_in(table)
+        return rows.entries_in([table])
 
-    def entries_of(self, paths: Collection[str]) -> dict[str, list[Entry]]:
-        """Each file's entries, whole and in order."""
-        table = self.table.scan(f"{among('path', paths)} AND kind != 'file'", rows.ENTRY_COLUMNS)
-        by_file: dict[str, list[Entry]] = {path: [] for path in paths}
-        for entry in rows.entries_in(table).values():
-            by_file[entry.item.source.path].append(entry)
-        return by_file
+    def contents_of(self, paths: Collection[str]) -> dict[str, Content]:
+        """All that is stored of some files, for the writer."""
+        own, entries, tables = among("path", paths), defaultdict(list), defaultdict(list)
+        for entry in rows.entries_in(self.table.batches(f"{own} AND item_id IS NOT NULL", rows.ENTRY_COLUMNS)).values():
+            entries[entry.item.source.path].append(entry)
+        others = self.table.scan(f"{own} AND item_id IS NULL", ["id", "path", "outline", "table_info", "parquet"])
+        outlines = {}
+        for row in others.sort_by("id").to_pylist():
+            if row["parquet"]:
+                tables[row["path"]].append(BuiltTable(rows.table_info_in(row), row["parquet"]))
+            else:
+                outlines[row["path"]] = rows.outline_in(row)
+        records = self.records(own)
+        return {path: Content(records[path], entries[path], outlines[path], tables[path]) for path in paths}
 
     def pages_of(self, paths: Collection[str]) -> dict[str, dict[int, tuple[str, str]]]:
         """For each file, by page number, the id and the text of the page's first item."""

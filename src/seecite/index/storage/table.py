@@ -13,9 +13,11 @@ import pyarrow as pa
 from seecite.core.errors import LibraryError, first_line
 from seecite.index.storage import layout, maintenance
 from seecite.index.storage.blobs import BlobStore
+from seecite.index.storage.rows import FORMAT_VERSION, Manifest
 
 _NAME = layout.TABLE.removesuffix(".lance")
 _LANCE_ERRORS = (ValueError, RuntimeError, OSError)
+BATCH_ROWS = 2000
 _RETRY_SECONDS = (0, 0.01, 0.05, 0.2)
 
 
@@ -24,7 +26,9 @@ class Table:
         self.location, self._blobs = location, BlobStore(location)
         self._identity = self._identity_now()
         # Without an interval, an open table never sees another process's commits.
-        self._lance = connect(lancedb.connect(location, read_consistency_interval=timedelta(0)))
+        self._database = lancedb.connect(location, read_consistency_interval=timedelta(0))
+        self._lance = connect(self._database)
+        self._schema: pa.Schema = self._lance.schema
 
     @classmethod
     def open(cls, location: str) -> Table | None:
@@ -51,6 +55,12 @@ class Table:
         """Whether the library has been deleted, or another put in its place. That one counts its versions afresh."""
         return self._identity_now() != self._identity
 
+    @property
+    def schema(self) -> pa.Schema:
+        if Manifest.of(self._schema).format_version < FORMAT_VERSION:  # Another process may have migrated it.
+            self._schema = self.read(lambda lance: lance.schema)
+        return self._schema
+
     def read[Result](self, action: Callable[[Any], Result]) -> Result:
         """Run anything that only reads Lance's table."""
         try:
@@ -59,7 +69,17 @@ class Table:
             raise _unreadable(self.location, error) from error
 
     def scan(self, condition: str, columns: list[str]) -> pa.Table:
-        return self.read(lambda lance: lance.search().where(condition).select(columns).limit(None).to_arrow())
+        """The rows that meet a condition. A column that an earlier format lacks is null."""
+        return _with_nulls(self.read(lambda lance: self._select(lance, condition, columns).to_arrow()), columns)
+
+    def batches(self, condition: str, columns: list[str]) -> Iterator[pa.Table]:
+        """The same a few at a time, for the writer. Arrow sets room aside even for absent vectors."""
+        for batch in self.read(lambda lance: self._select(lance, condition, columns).to_batches(BATCH_ROWS)):
+            yield _with_nulls(pa.Table.from_batches([batch]), columns)
+
+    def overwrite(self, rows: pa.RecordBatchReader) -> None:
+        with self.writing():
+            self._database.create_table(_NAME, rows, rows.schema, mode="overwrite", on_bad_vectors="null")
 
     @contextmanager
     def writing(self) -> Iterator[Any]:
@@ -71,6 +91,10 @@ class Table:
                 with suppress(*_LANCE_ERRORS):
                     maintenance.discard_failed_writes(self._lance, self.location)
                 raise
+
+    def _select(self, lance: Any, condition: str, columns: list[str]) -> Any:
+        present = set(self.schema.names)
+        return lance.search().where(condition).select([name for name in columns if name in present]).limit(None)
 
     def _identity_now(self) -> object:
         with suppress(FileNotFoundError):
@@ -96,6 +120,11 @@ def among(column: str, values: Collection[str]) -> str:
 
 def quoted(value: str) -> str:
     return "'" + value.replace("'", "''") + "'"
+
+
+def _with_nulls(table: pa.Table, columns: list[str]) -> pa.Table:
+    present = set(table.column_names)
+    return pa.table({name: table[name] if name in present else pa.nulls(len(table)) for name in columns})
 
 
 def _retried[Result](action: Callable[[], Result]) -> Result:

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import batched
 from typing import Any
 
 import pyarrow as pa
 
 from seecite.index.storage import layout, maintenance, rows
 from seecite.index.storage.blobs import BlobStore
+from seecite.index.storage.migration import migrate
 from seecite.index.storage.records import FileRecord
 from seecite.index.storage.rows import Content, Row
 from seecite.index.storage.store import Store
-from seecite.index.storage.table import among, explaining_writes
+from seecite.index.storage.table import BATCH_ROWS, among, explaining_writes
 
 
 class Writer:
@@ -20,6 +22,9 @@ class Writer:
     def __init__(self, store: Store, check_lock: Callable[[], None]) -> None:
         self.store, self._check_lock = store, check_lock
         self._blobs = BlobStore(store.location)
+        if store.manifest.format_version < rows.FORMAT_VERSION:
+            check_lock()
+            migrate(store.table)
         # The keyword index comes before any content, so that whatever is committed can be searched.
         if not store.table.read(lambda lance: lance.list_indices()):
             with self._committing() as lance:
@@ -27,22 +32,23 @@ class Writer:
 
     def replace(self, contents: Sequence[Content]) -> None:
         """Swap in the whole content of some files, in one commit."""
-        digests = {record.path: record.digest for record, _ in contents}
-        before = self.store.records(own := among("path", digests))
-        if any(record.items and record.digest != digests[path] for path, record in before.items()):
+        editions = {content.record.path: content.record.edition for content in contents}
+        before = self.store.records(own := among("path", editions))
+        if any(record.items and record.edition != editions[path] for path, record in before.items()):
             self._owe_purge()
-        new = self._as_table([row for record, entries in contents for row in rows.rows_of(record, entries)])
+        new = self._batches(row for content in contents for row in rows.rows_of(content))
         with self._committing() as lance:
             if before:
-                _merge(lance).when_not_matched_by_source_delete(own).execute(new, on_bad_vectors="null")
+                merge = lance.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
+                merge.when_not_matched_by_source_delete(own).execute(new, on_bad_vectors="null")
             else:
                 lance.add(new, on_bad_vectors="null")  # Lance calls an absent vector a bad one.
 
     def update_records(self, records: Iterable[FileRecord]) -> None:
         """For files whose content is the same."""
-        new = self._as_table([row for record in records for row in rows.rows_of(record, ())])
+        new = pa.Table.from_pylist(list(map(rows.record_row, records)), self.store.table.schema)
         with self._committing() as lance:
-            _merge(lance).execute(new, on_bad_vectors="null")
+            lance.merge_insert("id").when_matched_update_all().execute(new.select(["id", *rows.FILE_COLUMNS]))
 
     def delete(self, paths: Collection[str]) -> None:
         self._owe_purge()
@@ -68,15 +74,13 @@ class Writer:
         with explaining_writes(self.store.location):
             self._blobs.write(layout.PURGE_OWED, b"")
 
-    def _as_table(self, new: list[Row]) -> pa.Table:
-        return pa.Table.from_pylist(new, self.store.schema)
+    def _batches(self, new: Iterable[Row]) -> pa.RecordBatchReader:
+        schema = self.store.table.schema
+        batches = (pa.RecordBatch.from_pylist(list(some), schema) for some in batched(new, BATCH_ROWS, strict=False))
+        return pa.RecordBatchReader.from_batches(schema, batches)
 
     @contextmanager
     def _committing(self) -> Iterator[Any]:
         self._check_lock()
         with self.store.table.writing() as lance:
             yield lance
-
-
-def _merge(lance: Any) -> Any:
-    return lance.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
