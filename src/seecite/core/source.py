@@ -45,6 +45,14 @@ class Source:
     def at(self, box: Box | None) -> Source:
         return replace(self, box=box)
 
+    def contains(self, place: Source) -> bool:
+        """Whether a place that was cited lies in the item that has this source. Times are not compared."""
+        if (self.path, self.member, self.page) != (place.path, place.member, place.page):
+            return False
+        if self.lines and place.lines:
+            return self.lines[0] <= place.lines[0] <= self.lines[1]
+        return self.part == place.part
+
     @property
     def position(self) -> str:
         """Where in the file, in words; empty for a whole picture."""

@@ -1,6 +1,13 @@
-"""The tool that tells which files are in scope, and which of them cannot be searched."""
+"""The tool that lists the files in scope, and tells which of them cannot be searched."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from weakref import WeakKeyDictionary
+from seecite.index.storage.catalogue import Catalogue
+from seecite.readers.kinds import kind_of
 
 from seecite.index.retrieval.scope import Scope
 from seecite.index.storage.records import Stage
@@ -12,9 +19,36 @@ _LACKING: dict[Stage, str] = {
 }
 
 
+@dataclass(frozen=True)
+class File:
+    """An indexed file. Fields that do not apply are None."""
+
+    path: str
+    kind: str
+    title: str
+    """Its own, or else its name."""
+    pages: int | None
+    seconds: float | None
+    size: int
+    modified: datetime
+    metadata: Mapping[str, str]
+    """Such as author, subject, sender, recipients and date."""
+    omissions: Sequence[str]
+    """The parts that could not be read, each with its cause."""
+
+
+_described: WeakKeyDictionary[Catalogue, dict[str, File]] = WeakKeyDictionary()
+
+
 class Files:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
+
+    def __call__(self) -> list[File]:
+        """The files in scope that have been read and are unchanged, by path."""
+        scope, described = self._scope, _described.setdefault(self._scope.catalogue, {})
+        read = (path for path in scope.ordered_paths if scope.catalogue.files[path].digest and scope.is_current(path))
+        return [described.get(path) or described.setdefault(path, self._describe(path)) for path in read]
 
     @property
     def count(self) -> int:
@@ -37,3 +71,10 @@ class Files:
             if counts[stage]
         ]
         return f"Indexing has not finished. Still to come: {'; '.join(parts)}." if parts else ""
+
+    def _describe(self, path: str) -> File:
+        catalogue, name = self._scope.catalogue, Path(path)
+        record, (pages, seconds) = catalogue.files[path], catalogue.lengths.get(path, (None, None))
+        modified = datetime.fromtimestamp(record.saved).astimezone()
+        title, kind = record.title or name.stem, kind_of(name) or ""
+        return File(path, kind, title, pages, seconds, record.size, modified, record.metadata, record.omissions)

@@ -23,16 +23,10 @@ class Read:
         """The page, picture, passage or clip that a citation points into."""
         if source.start is not None and source.end is not None:
             return self.clip(source.path, source.start, source.end)
+        return self._first(source.path, lambda own: own.contains(source))
 
-        def contains(own: Source) -> bool:
-            if source.lines and own.lines:
-                return own.page == source.page and own.lines[0] <= source.lines[0] <= own.lines[1]
-            return (own.page, own.part) == (source.page, source.part)
-
-        return self._first(source.path, contains)
-
-    def page(self, path: str, number: int) -> Item | None:
-        return self._first(path, lambda source: source.page == number)
+    def page(self, path: str, number: int, member: str | None = None) -> Item | None:
+        return self._first(path, lambda source: (source.page, source.member) == (number, member))
 
     def first_item(self, path: str) -> Item | None:
         return self._first(path, lambda source: True)
@@ -54,6 +48,7 @@ class Read:
         """How long a source's file is, in words to follow its label."""
         catalogue = self._scope.catalogue
         every = [source, *(catalogue.sources[item_id] for item_id in catalogue.by_file.get(source.path, []))]
+        every = [own for own in every if own.member == source.member]
         if source.end is not None:
             return f" (the recording lasts {clock(max(own.end or 0 for own in every))})"
         return f" (the file has {max(own.page or 0 for own in every)})" if source.page else ""

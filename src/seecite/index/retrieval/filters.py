@@ -1,9 +1,11 @@
-"""Which indexed files a user means: by path, folder or glob, by kind and by date."""
+"""Which indexed files a user means: by path, folder or glob, by kind, date and metadata."""
 
 import glob
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from collections.abc import Mapping
+from seecite.index.retrieval.folding import folded
 from datetime import date, datetime
 from pathlib import Path
 
@@ -22,18 +24,22 @@ class Filters:
     kinds: tuple[str, ...] = ()
     since: date | None = None
     until: date | None = None
+    where: Mapping[str, str] = field(default_factory=dict)
+    """By the name of a piece of metadata, or "title": some text that it must hold, in any case."""
 
     @classmethod
-    def of(cls, kind: str | Sequence[str] | None, since: date | str | None, until: date | str | None) -> Filters:
+    def of(cls, kind: str | Sequence[str] | None, since: date | str | None, until: date | str | None, where: Mapping[str, str] | None) -> Filters:
         kinds = (kind,) if isinstance(kind, str) else tuple(kind or ())
         if unknown := [name for name in kinds if name not in KINDS]:
             raise UsageError(f"Unknown kind {unknown[0]!r}. Choose from {', '.join(KINDS)}.")
-        return cls(kinds, _day(since), _day(until))
+        return cls(kinds, _day(since), _day(until), {name.lower(): folded(str(text)) for name, text in (where or {}).items()})
 
     def admit(self, record: FileRecord) -> bool:
         day = date.fromtimestamp(record.saved)
         of_kind = not self.kinds or kind_of(Path(record.path)) in self.kinds
-        return of_kind and (self.since or day) <= day <= (self.until or day)
+        known = {"title": record.title or Path(record.path).stem, **record.metadata}
+        has_metadata = all(name in known and text in folded(known[name]) for name, text in self.where.items())
+        return of_kind and has_metadata and (self.since or day) <= day <= (self.until or day)
 
 
 def _day(given: date | str | None) -> date | None:

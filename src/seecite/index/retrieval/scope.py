@@ -28,6 +28,7 @@ class Scope:
     allow_offline: bool = False
     """Whether to trust the library about files whose whole folder is offline, as on an unmounted drive."""
     _current: dict[str, bool] = field(default_factory=dict)
+    _stale: list[str] = field(default_factory=list)
     _loaded: dict[str, Item] = field(default_factory=dict)
 
     def narrowed(self, paths: Iterable[str]) -> Scope:
@@ -47,9 +48,13 @@ class Scope:
         return current_map(self.searcher.store.location)
 
     @property
+    def ordered_paths(self) -> list[str]:
+        return list(self.catalogue.files) if self.paths is None else sorted(self.paths)
+
+    @property
     def stale(self) -> list[str]:
         """The files that were left out because they have changed or gone."""
-        return [path for path, current in self._current.items() if not current]
+        return list(self._stale)
 
     def includes(self, path: str) -> bool:
         return self.paths is None or path in self.paths
@@ -62,8 +67,9 @@ class Scope:
             return False
         if path not in self._current:
             self._current[path] = self.catalogue.files[path].is_current() or self._is_trusted_offline(path)
-            if not self._current[path] and len(self.stale) == 1:
+            if not self._current[path] and not self._stale:
                 log.warning("Leaving out files that have changed or gone, such as %s. Index again.", path)
+            self._stale += [path] * (not self._current[path])
         return self._current[path]
 
     def _is_trusted_offline(self, path: str) -> bool:

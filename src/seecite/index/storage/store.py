@@ -82,16 +82,21 @@ class Store:
     def files_of_size(self, sizes: Collection[int]) -> dict[str, FileRecord]:
         return self.records(f"size IN ({', '.join(map(str, sizes))})") if sizes else {}
 
-    def items(self, ids: Collection[str]) -> dict[str, Item]:
-        found = self.table.scan(among("id", ids), ["id", *rows.ITEM_COLUMNS]).to_pylist() if ids else []
-        return {row["id"]: rows.item_in(row) for row in found}
+    def items(self, ids: Collection[str], with_snapshots: bool = True) -> dict[str, Item]:
+        return self._items(among("id", ids), with_snapshots) if ids else {}
 
     def items_of(self, path: str, pages: Collection[int] | None = None) -> list[Item]:
-        """A file's items in order, or those on some pages, without their pictures."""
-        on_pages = "" if pages is None else f" AND page IN ({', '.join(map(str, [0, *pages]))})"
-        columns = ["id", *(name for name in rows.ITEM_COLUMNS if name != "snapshot")]
-        found = self.table.scan(f"path = {quoted(path)} AND kind = 'item'{on_pages}", columns).sort_by("id")
-        return [rows.item_in(row | {"snapshot": None}) for row in found.to_pylist()]
+        """A file's items in order, or those on some pages, without their snapshots."""
+        on_pages = f" AND page BETWEEN {min(pages)} AND {max(pages)}" if pages else ""
+        return list(self._items(f"path = {quoted(path)} AND kind = 'item'{on_pages}", False).values())
+
+    def texts_of(self, paths: Collection[str]) -> dict[str, list[str]]:
+        """The text of each file's items, in order."""
+        found = self.table.scan(f"{among('path', paths)} AND kind = 'item'", ["id", "path", "text"]).sort_by("id")
+        texts = defaultdict(list)
+        for path, text in zip(found["path"].to_pylist(), found["text"].to_pylist(), strict=True):
+            texts[path].append(text)
+        return texts
 
     def outline(self, path: str) -> list[Section]:
         found = self.table.scan(f"id = '{rows.file_id(path)}'", ["path", "outline"]).to_pylist()
@@ -166,6 +171,11 @@ class Store:
 
     def records(self, condition: str) -> dict[str, FileRecord]:
         return rows.records_in(self.table.scan(f"kind = 'file' AND ({condition})", rows.FILE_COLUMNS))
+
+    def _items(self, condition: str, with_snapshots: bool) -> dict[str, Item]:
+        columns = ["id", *(name for name in rows.ITEM_COLUMNS if with_snapshots or name != "snapshot")]
+        found = self.table.scan(condition, columns).sort_by("id").to_pylist()
+        return {row["id"]: rows.item_in({"snapshot": None} | row) for row in found}
 
     def _version(self) -> _Version:
         number = self.table.read(lambda lance: lance.version)
