@@ -37,6 +37,7 @@ from seecite.core.values import Notation, Value, is_placeholder, notation_of, va
         ("$5m", "5000000", "$"),
         ("1.2 million", "1200000", ""),
         ("1.5E+03", "1500", ""),
+        ("１２５０．５０", "1250.5", ""),
         ("١٢٣", "123", ""),
     ],
 )

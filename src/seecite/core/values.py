@@ -53,7 +53,7 @@ _DIGITS = {
     ",": re.compile(r"(0|(?!0)(\d+|\d{1,3}([.' ])\d{3}(\3\d{3})*))?(,\d+)?"),
 }
 _TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
-_ASCII = str.maketrans("−–‐‑－’ʼ（）％٫٬\xa0\u202f\u2009", "-----''()%.,   ", "\u200e\u200f\u200b")
+_ASCII = str.maketrans("−–‐‑－’ʼ（）％．，٫٬\xa0\u202f\u2009", "-----''()%.,.,   ", "\u200e\u200f\u200b")
 
 _MONTH_NAMES = [
     "january januar janvier enero",

@@ -72,6 +72,11 @@ def test_what_is_assumed_or_does_not_fit_is_said():
     )
 
 
+def test_a_heading_may_state_the_unit():
+    table = table_of("Mass (kg)|Sales £m|Sum (net) / 1|2|3")["t"]
+    assert [column.unit for column in table.info.columns] == ["kg", "£m", ""]
+
+
 def test_one_column_settles_the_notation_of_another():
     table = table_of("A|B / 1.250|3,50")["t"]
     assert columns_of(table)["a"] == [1250] and not table.info.columns[0].notes

@@ -1,5 +1,6 @@
 """One column on its way from cells as shown to typed values."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -15,6 +16,7 @@ _MOST_DECIMALS = 8
 """Past this a figure is measured or computed, and not money. Products of such decimals would overflow."""
 _MOST_DIGITS = 18
 _SURE_OF_WORDS = 1000
+_UNIT_IN_HEADING = re.compile(r"[(\[]([$€£¥₹%°].{0,8}|[A-Z]{3}|[a-zA-Z]{1,2}|\w{1,3}/\w{1,3})[)\]]$| [$€£¥₹%]\S{0,4}$")
 
 
 class Batches:
@@ -99,7 +101,7 @@ class ColumnBuilder:
 
     @property
     def _kind(self) -> str:
-        """ "number" or "date" if nearly all its cells are, or else "words"."""
+        """What nearly all its cells are: "number" or "date", or failing that, "words"."""
         kind = max(("number", "date"), key=self._kinds.__getitem__)
         values, strays = self._kinds[kind], self._strays(kind)
         if self._kinds["code"] * (kind == "number") or self._kinds["unordered date"] * (kind == "date") or not values:
@@ -145,6 +147,8 @@ class ColumnBuilder:
                 f"say which, as in strptime({name}, '%d/%m/%Y')."
             )
         unit = next(iter(self._units)) if self._kind == "number" and len(self._units) == 1 else ""
+        if self._kind == "number" and not self._units and (stated := _UNIT_IN_HEADING.search(self.heading)):
+            unit = stated[0].strip("()[] ")
         return [Column(name, self._type()[0], self.heading, unit, notes), *extra]
 
     def batches(self) -> Iterator[tuple[Array, list[Array]]]:

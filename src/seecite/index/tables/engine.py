@@ -94,7 +94,7 @@ def _answer(sql: str, limits: Limits, watchdog: _Watchdog) -> Outcome | UsageErr
     except duckdb.OutOfMemoryException, MemoryError:
         os._exit(OUT_OF_MEMORY)
     except (duckdb.Error, ValueError, OverflowError, RecursionError) as error:
-        message = f"The query failed: {re.sub(r'^[\w ]+ Error: ', '', first_line(error))}."
+        message = f"The query failed: {re.sub(r'^[\w ]+ Error: ', '', first_line(error).rstrip('!'))}."
         if isinstance(error, duckdb.BinderException):
             for name, own in columns.items():
                 message += f" {name} has {', '.join(own[:_MOST_LISTED])}{', …' * (len(own) > _MOST_LISTED)}."

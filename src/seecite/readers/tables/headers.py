@@ -82,7 +82,7 @@ def joined(rows: Sequence[Row]) -> Row:
                 own = None
             elif any(above.cells[at] not in ("", above.cells[own]) for above in rows[:level]):
                 own = None  # Another group starts here.
-            if own is not None:
+            if own is not None and not (level and is_placeholder(row.cells[own])):
                 columns[at].setdefault(row.cells[own], row.boxes[own] if row.boxes else ())
     boxes = [[box for own in column.values() for box in own] for column in columns]
     return replace(rows[0], cells=[" ".join(column) for column in columns], boxes=boxes if any(boxes) else (), exact=())
@@ -117,27 +117,39 @@ def _is_header(row: Row, body: Sequence[Row]) -> bool:
         again = sum(any(each.cells[at] == row.cells[at] != each.cells[at - 1] for each in body) for at in filled(row))
         repeated = any(each.cells == row.cells for each in body)
         return repeated or any(shapes[at] == "text" for at in numeric) or 2 * again < len(filled(row))
-    if _is_series([row.cells[at] for at in figures]) and not _is_series([body[0].cells[at] for at in figures]):
+    words_above_figures = sum(shapes[at] == "text" for at in numeric)
+    series = [row.cells[at] for at in figures]
+    if _is_series(series, bool(words_above_figures) or not row.cells[0]) and not _is_series(
+        [body[0].cells[at] for at in figures]
+    ):
         return True
     margin = min(filled(each)[0] for each in (row, *body))
     if not row.cells[margin] and margin not in numeric and all(each.cells[margin] for each in body[:3]):
         return True
-    # Years or dates head columns of other things.
+    # Years, dates or sizes head columns of other things.
     unlike = [
         at
         for at in figures
-        if shapes[at] != "number" and 2 * sum(shape_of(each.cells[at]) == shapes[at] for each in body) <= len(body)
+        if (shapes[at] != "number" or _unit(row.cells[at]))
+        and 2 * sum(_are_alike(each.cells[at], row.cells[at]) for each in body) <= len(body)
     ]
-    words_above_figures = sum(shapes[at] == "text" for at in numeric)
     return len(unlike) + words_above_figures > len(figures) - len(unlike)
 
 
-def _is_series(cells: Sequence[str]) -> bool:
+def _unit(cell: str) -> str:
+    return value.unit if (value := value_of(cell)) else ""
+
+
+def _are_alike(cell: str, other: str) -> bool:
+    return shape_of(cell) == shape_of(other) and bool(_unit(cell)) == bool(_unit(other))
+
+
+def _is_series(cells: Sequence[str], may_be_short: bool = False) -> bool:
     """Whether they count up or down, as the years or weeks across a header do."""
     if not all(cell.isdecimal() and len(cell) < 5 for cell in cells):
         return False
     steps = {int(following) - int(cell) for cell, following in pairwise(cells)}
-    return steps in ({1}, {-1}) and (len(cells) > 3 or bool(_YEAR.fullmatch(cells[0])))
+    return steps in ({1}, {-1}) and (len(cells) > 3 or may_be_short or bool(_YEAR.fullmatch(cells[0])))
 
 
 def _groups_columns(row: Row, below: Sequence[Row]) -> bool:
@@ -159,12 +171,14 @@ def _continues(header: Row, rest: Sequence[Row]) -> bool:
     if len(rest) < 2 or not _is_header(row := rest[0], rest[1:]):
         return False
     columns, numeric = filled(row), figure_columns(rest[1:])
-    if any(shape_of(row.cells[at]) == "number" and not _UNIT.fullmatch(row.cells[at]) for at in columns):
+    shapes = list(map(shape_of, row.cells))
+    if any(shapes[at] == "number" and not _UNIT.fullmatch(row.cells[at]) for at in columns):
         return False
     spanned = [at for at in columns if at and header.cells[at] in ("", header.cells[at - 1]) and any(header.cells[:at])]
     stub = filled(header)[0]
     under_stub = not row.cells[0] or row.cells[stub] == header.cells[stub]
-    if spanned and any(row.cells[at] != row.cells[at - 1] for at in spanned):
-        return all(shape_of(row.cells[at]) != "blank" for at in spanned) and (under_stub or numeric >= set(spanned))
-    units = [at for at in columns if row.cells[at] != header.cells[at]]
-    return under_stub and set(units) <= numeric and not any(is_placeholder(row.cells[at]) for at in units)
+    if any(row.cells[at] != row.cells[at - 1] for at in spanned):
+        heads_figures = bool(numeric) and all(shapes[at] in ("text", "year") for at in numeric)
+        return all(shapes[at] != "blank" for at in spanned) and (under_stub or heads_figures or numeric >= set(spanned))
+    units = {at for at in columns if row.cells[at] != header.cells[at] and shapes[at] != "blank"}
+    return under_stub and (numeric >= units if units else all(row.cells[at] == header.cells[at] for at in columns))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, pairwise
 
 from seecite.core.blocks import Row
-from seecite.readers.tables.grid import cut
+from seecite.readers.tables.boundaries import cut
 from seecite.readers.tables.headers import figure_columns, filled
 
 _MOST_ROWS = 2000
