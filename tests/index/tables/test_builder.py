@@ -103,8 +103,20 @@ def test_printed_totals_are_flagged(text, totals):
     assert any("left out" in note for note in table.info.notes) == bool(totals)
 
 
+def test_a_firm_called_total_is_told_from_a_total():
+    rows = [
+        "Day|Payee|Count|Sum|Note",
+        "2024-01-01|Shell|1|50|",
+        "2024-01-02|Total Wine|1|9|",
+        "2024-01-03|Total|1|40|",
+    ]
+    table = table_of(" / ".join([*rows, "|Total||90|", "2024-01-04|BP|1|30|late"]))["t"]
+    assert columns_of(table)["_total"] == [False, False, False, True, False]
+    assert "counted as data" in table.info.notes[1]
+
+
 def test_parts_are_joined_and_typed_as_one_however_they_are_batched(monkeypatch):
-    monkeypatch.setattr(builder, "_BATCH_CELLS", 2)
+    monkeypatch.setattr(builder, "_BATCH_CELLS", 0)
     header = Row(["Item", "Sum"])
     pages = [["a", "1.250"], ["b", "0,5", "late"], ["Total", "1.250,5"]]
     items = [item_of(Source("a.pdf", page), [Table(header, [Row(row)], 4)]) for page, row in enumerate(pages, 1)]

@@ -1,6 +1,8 @@
 from itertools import count
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from seecite.core.blocks import Row, Table
 from seecite.readers.tables.grid import parts_of, tables_in
@@ -64,6 +66,22 @@ def test_a_format_may_say_which_rows_are_headings():
 def test_blank_cells_keep_their_place_and_rows_their_number():
     [table] = tables_in([Row(["a", "b", "c"], 4), Row(["", " 2\n"], 5)], count(7))
     assert table == Table(Row(["a", "b", "c"], 4), [Row(["", "2", ""], 5)], 7)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["", "", "a", "B", "Name:", "5", "2024", "2025", "(kg)"]), max_size=5), max_size=9
+    ),
+    st.sampled_from([None, None, 0, 1, 2]),
+)
+def test_any_grid_keeps_all_its_words_in_rows_of_one_length(rows, header_rows):
+    words = set()
+    for table in tables_in(rows, count(), header_rows):
+        own = [row.cells for row in filter(None, [table.header, *table.rows])]
+        assert len(set(map(len, own))) == 1
+        words.update(" ".join([table.title, *(cell for cells in own for cell in cells)]).split())
+    assert words == {cell for cells in rows for cell in cells} - {""}
 
 
 def test_an_endless_table_comes_in_pieces():

@@ -88,6 +88,7 @@ def test_every_format_is_read_as_a_viewer_shows_it(orders):
     assert (item.source.page, item.source.lines, item.source.heading) == (1, (2, 5), "Orders")
     assert item.text.endswith("Note on C3 (North): Refundable until August")
     assert "secret" not in item.text and [section.title for section in info.outline] == ["Orders"]
+    assert [item.locate(block.span).lines for block in item.blocks[2:]] == [(3, 3)]
     assert [omission[:7] for omission in info.omissions] == ["sheet 1", "sheet 2", "sheet 3"]
 
 

@@ -18,6 +18,7 @@ from seecite.index.tables.names import column_name, unique
 from seecite.index.tables.totals import TotalFinder
 
 _BATCH_CELLS = 400_000
+_BATCH_ROWS = 2000
 _PLACE_TYPES = [pa.int32(), pa.int64(), pa.int64(), pa.string()]
 
 
@@ -66,7 +67,8 @@ class _GrowingTable:
         self._waiting_cells += len(part.rows) * len(part.rows[0].cells)
         if self._source.lines and source.lines and source.page == self._source.page:
             self._source = replace(self._source, lines=(self._source.lines[0], source.lines[1]))
-        if self._waiting_cells >= _BATCH_CELLS:
+        # Each column of a batch has a fixed cost, so a wide table's batches are larger.
+        if self._waiting_cells >= _BATCH_CELLS * (1 if len(self._waiting) >= _BATCH_ROWS else 8):
             self.flush()
 
     def flush(self) -> None:

@@ -93,7 +93,7 @@ def _answer(sql: str, limits: Limits, watchdog: _Watchdog) -> Outcome | UsageErr
         return error
     except duckdb.OutOfMemoryException, MemoryError:
         os._exit(OUT_OF_MEMORY)
-    except (duckdb.Error, ValueError, OverflowError, RecursionError) as error:
+    except (duckdb.Error, pa.ArrowException, OSError, ValueError, OverflowError, RecursionError) as error:
         message = f"The query failed: {re.sub(r'^[\w ]+ Error: ', '', first_line(error).rstrip('!'))}."
         if isinstance(error, duckdb.BinderException):
             for name, own in columns.items():
@@ -155,7 +155,7 @@ def _places(connection: duckdb.DuckDBPyConnection, tables: Mapping[str, pa.Table
     """The places of the rows that a simple filter kept. Empty where that is not known, or they are very many."""
     if tables and (sql := statement.filter_on_places()):
         _show(connection, tables, statement, statement.columns | set(PLACE_COLUMNS))
-        with suppress(duckdb.BinderException):  # The filter uses a name from the SELECT list.
+        with suppress(duckdb.Error):  # As when the filter uses a name from the SELECT list.
             places = connection.sql(sql).limit(_MOST_PLACES + 1).fetchall()
             return places if len(places) <= _MOST_PLACES else []
     return []

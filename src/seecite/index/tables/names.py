@@ -37,7 +37,9 @@ def table_names(tables: Sequence[TableInfo]) -> list[str]:
         if in_file[file] > 1:
             words.append(_distinction(table, shares_page=on_page[file, table.source.page] > 1))
         names.append(_identifier("_".join(filter(None, map(_slug, words))), "table"))
-    return unique(names)
+    # A table with a header has the better claim to a name than the labels and values above it.
+    order = sorted(range(len(names)), key=lambda at: not any(column.heading for column in tables[at].columns))
+    return [name for _, name in sorted(zip(order, unique(names[at] for at in order), strict=True))]
 
 
 def column_name(heading: str, position: int) -> str:

@@ -43,6 +43,8 @@ class TotalFinder:
         figures = np.column_stack([typed[at].cast(pa.float64(), safe=False).fill_null(0) for at in numeric])
         labelled = np.any([pc.match_substring_regex(texts, TOTAL_LABEL, ignore_case=True) for texts in shown], axis=0)
         others = [texts for at, texts in enumerate(shown) if at not in numeric]
+        # A record has a value in each of these columns, such as its date.
+        required = [array for array in typed if not _is_numeric(array.type) and array.null_count <= labelled.sum()]
         last = self._rows - self._seen - 1
         if last < len(flags) and self._rows > 2 and others:
             labelled[last] |= not any(texts[last].as_py() for texts in others)
@@ -52,8 +54,9 @@ class TotalFinder:
             done = at
             labels = [text for texts in shown if re.search(r"^[^\d=]*[^\W\d]", text := texts[at].as_py())]
             is_bare = bool(labels) and bool(_BARE_LABEL.fullmatch(labels[0]))
-            if self._adds_up(figures[at], fewest=1 if labels else 2) or (
-                is_bare and self._stands_out(figures, at, len(labels) < len(others), at == last)
+            has_gaps = not all(array[at].is_valid for array in required)
+            if self._adds_up(figures[at], is_bare, fewest=1 if labels else 2) or (
+                is_bare and (has_gaps or self._is_largest(figures, at, at == last))
             ):
                 flags[at], done = True, at + 1
                 self._starts.append((self._counted, self._sums))
@@ -68,21 +71,21 @@ class TotalFinder:
         self._sums = self._sums + figures.sum(axis=0)
         self._largest = np.maximum(self._largest, figures.max(axis=0, initial=0))
 
-    def _adds_up(self, row: NDArray[np.float64], fewest: int) -> bool:
-        """Whether at least half its figures are sums of a run of rows that ends here, give or take rounding."""
+    def _adds_up(self, row: NDArray[np.float64], is_bare: bool, fewest: int) -> bool:
+        """Whether most of its figures are sums of a run of rows that ends here, give or take rounding."""
         given = row != 0
         for counted, sums in [(0, 0.0), *self._starts]:
             agree = given & (np.abs(self._sums - sums - row) <= np.abs(row) * 0.002)
-            if self._counted - counted >= fewest and 2 * agree.sum() >= max(given.sum(), 1):
+            if self._counted - counted >= fewest and 2 * agree.sum() + is_bare > max(given.sum(), 1):
                 return True
         return False
 
-    def _stands_out(self, figures: NDArray[np.float64], at: int, has_gaps: bool, is_last: bool) -> bool:
-        """Whether a row labelled "Total" is one though it does not add up, as when it is stale or stands at the top."""
+    def _is_largest(self, figures: NDArray[np.float64], at: int, is_last: bool) -> bool:
+        """Whether it is the first or last row and outweighs every other, as a stale total or one at the top does."""
         row = figures[at]
         largest = figures[1:].max(axis=0, initial=0) if self._seen + at == 0 else self._largest
         is_largest = 2 * ((row != 0) & (row > largest)).sum() >= (row != 0).sum()
-        return has_gaps or (bool(is_largest) and (is_last or self._seen + at == 0))
+        return bool(is_largest) and (is_last or self._seen + at == 0)
 
 
 def _is_numeric(kind: pa.DataType) -> bool:

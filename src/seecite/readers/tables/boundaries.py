@@ -67,13 +67,12 @@ class RowQueue:
         openers = {cells[0] for cells in headings}
         numeric = figure_columns(sample)
         columns = {at for row in (*heading, *sample) for at in filled(row)}
-        # The sample was judged as one table already.
-        settled = len(sample) if all(not gap for _, gap in self._peek(len(sample))[1:]) else 1
-        previous = 0
+        gaps = [after_gap for _, after_gap in self._peek(len(sample))]
+        may_end &= not (len(gaps) > 3 and all(gaps[1:]))  # Some programs write an empty line after every row.
+        previous = None
         while entry := self._ahead.popleft() if self._ahead else next(self._source, None):
             row, after_gap = entry
-            settled -= 1
-            if after_gap and may_end and settled < 0 and not _carries_on(row, columns, numeric):
+            if after_gap and may_end and previous is not None and not _carries_on(row, columns, numeric):
                 self._ahead.appendleft(entry)
                 if _starts_anew(self.opening(), headings, columns, numeric, is_far=row.number > previous + 2):
                     return
@@ -87,7 +86,7 @@ def _carries_on(row: Row, columns: set[int], numeric: set[int]) -> bool:
     """Whether it is plainly one more row of a table with these columns."""
     own = filled(row)
     shapes = {shape_of(row.cells[at]) for at in own if at in numeric}
-    return columns.issuperset(own) and bool(shapes) and shapes <= {"number", "blank"}
+    return columns.issuperset(own) and "number" in shapes and "text" not in shapes
 
 
 def _starts_anew(

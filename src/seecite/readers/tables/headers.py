@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -25,6 +26,7 @@ class Top(NamedTuple):
     headers: int
 
 
+@lru_cache(maxsize=4096)
 def shape_of(cell: str) -> Shape:
     if is_placeholder(cell):
         return "blank"

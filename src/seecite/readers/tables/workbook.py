@@ -7,13 +7,14 @@ from itertools import count
 from pathlib import Path
 from zipfile import ZipFile
 
-from seecite.core.blocks import Block, FileInfo, Heading, Paragraph, Section
+from seecite.core.blocks import Block, Heading, Paragraph, Section
 from seecite.core.errors import UnreadableError
 from seecite.core.items import Item
 from seecite.core.rendering import item_of
 from seecite.core.source import Source
 from seecite.readers.documents import archive, web
 from seecite.readers.documents.flow import Flow, Picture
+from seecite.readers.documents.properties import file_info
 from seecite.readers.options import Options, Reading
 from seecite.readers.tables import delimited
 from seecite.readers.tables.formats import ods, package, xls, xlsb, xlsx
@@ -21,7 +22,6 @@ from seecite.readers.tables.grid import parts_of, rows_of, tables_in
 from seecite.readers.tables.sheets import Sheet, SheetView
 from seecite.readers.tables.side_by_side import grids_in
 
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _MANIFEST = "META-INF/manifest.xml"
 
 
@@ -32,11 +32,15 @@ def count_pages(path: Path, options: Options) -> float:
 def read(path: Path, options: Options) -> Reading:
     """The format is told from the content, since many programs export a web page or a TSV under the name .xls."""
     start = _start(path)
-    if start.startswith(_COMPOUND_FILE):
+    if start.startswith(archive.COMPOUND_FILE):
         yield from _reading(path, xls.sheets(path), {}, options)
     elif start.startswith(b"PK") or path.suffix.lower() != ".xls":
         with archive.opened(path) as parts:
-            yield from _reading(path, _zipped_sheets(parts), package.properties(parts), options)
+            sheets = _zipped_sheets(parts)
+            declared = archive.properties_in(
+                parts, "meta.xml" if _MANIFEST in parts.NameToInfo else "docProps/core.xml"
+            )
+            yield from _reading(path, sheets, declared, options)
     elif b"urn:schemas-microsoft-com:office:spreadsheet" in start:
         raise UnreadableError("it is in Excel 2003's XML format; save it as XLSX")
     else:
@@ -59,7 +63,7 @@ def _zipped_sheets(parts: ZipFile) -> Iterator[Sheet]:
     raise UnreadableError("it is a ZIP archive with no workbook in it; save it again")
 
 
-def _reading(path: Path, sheets: Iterable[Sheet], properties: Mapping[str, str], options: Options) -> Reading:
+def _reading(path: Path, sheets: Iterable[Sheet], declared: Mapping[str, str | None], options: Options) -> Reading:
     flow, numbers = Flow(options), count()
     outline, omissions = [], []
     for page, sheet in enumerate(sheets, 1):
@@ -74,8 +78,7 @@ def _reading(path: Path, sheets: Iterable[Sheet], properties: Mapping[str, str],
         )
         if view.hides_cells:
             omissions.append(f"sheet {page} has hidden rows or columns; unhide them to have them read")
-    metadata = {name: text for name, text in properties.items() if name != "title"}
-    yield FileInfo(properties.get("title"), metadata, outline, omissions)
+    yield replace(file_info(declared, None), outline=outline, omissions=omissions)
 
 
 def _items(place: Source, view: SheetView, numbers: Iterator[int]) -> Iterator[Item]:

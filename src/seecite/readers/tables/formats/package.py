@@ -57,11 +57,3 @@ def drawings(archive: ZipFile, sheet: str) -> Iterator[bytes | str]:
         for box in elements(archive, part, "txBody"):
             yield "\n".join("".join(line.itertext("{*}t")) for line in box.iter("{*}p"))
         yield from map(archive.read, related(archive, part, "image"))
-
-
-def properties(archive: ZipFile) -> dict[str, str]:
-    """Its title, author, subject and date, where it has them."""
-    names = {"title": "title", "creator": "author", "subject": "subject", "created": "date", "creation-date": "date"}
-    parts = [part for part in ("docProps/core.xml", "meta.xml") if part in archive.NameToInfo]
-    found = ((names[name_of(each)], each.text or "") for part in parts for each in elements(archive, part, *names))
-    return {name: text.strip() for name, text in found if text.strip()}
