@@ -38,6 +38,7 @@ from seecite.core.values import Notation, Value, is_placeholder, notation_of, va
         ("1.2 million", "1200000", ""),
         ("1.5E+03", "1500", ""),
         ("１２５０．５０", "1250.5", ""),
+        ("1,250.5⁽¹⁾", "1250.5", ""),
         ("١٢٣", "123", ""),
     ],
 )

@@ -48,10 +48,11 @@ class TableInfo:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> TableInfo:
-        source = Source(
-            **{key: tuple(each) if isinstance(each, list) else each for key, each in stored["source"].items()}
-        )
-        return cls(**{**stored, "source": source, "columns": [Column(**column) for column in stored["columns"]]})
+        place: dict[str, Any] = {
+            key: tuple(each) if isinstance(each, list) else each for key, each in stored["source"].items()
+        }
+        columns = [Column(**column) for column in stored["columns"]]
+        return cls(**{**stored, "source": Source(**place), "columns": columns})
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,7 @@ _DIGITS = {
 }
 _TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 _ASCII = str.maketrans("−–‐‑－’ʼ（）％．，٫٬\xa0\u202f\u2009", "-----''()%.,.,   ", "\u200e\u200f\u200b")
+_FOOTNOTE = re.compile(r"(⁽[^⁾]{1,3}⁾|[†‡])+$")
 
 _MONTH_NAMES = [
     "january januar janvier enero",
@@ -148,7 +149,7 @@ def _tidy(text: str) -> str:
     """Empty for text that cannot be a value."""
     if len(text) > LONGEST_VALUE or not any(map(str.isdecimal, text)):
         return ""
-    return " ".join((text if text.isascii() else text.translate(_ASCII)).split())
+    return " ".join((text if text.isascii() else _FOOTNOTE.sub("", text).translate(_ASCII)).split()).rstrip("* ")
 
 
 def _number(text: str, mark: str | None) -> Value | None:

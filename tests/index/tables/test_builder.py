@@ -82,6 +82,15 @@ def test_one_column_settles_the_notation_of_another():
     assert columns_of(table)["a"] == [1250] and not table.info.columns[0].notes
 
 
+def test_one_table_settles_the_notation_of_another():
+    parts = [Table(Row(["X"]), [Row([cell])], number) for number, cell in enumerate(["1.250", "3,50"])]
+    assert columns_of(stored([item_of(Source("a.docx"), parts)])["a"])["x"] == [1250]
+
+
+def test_a_percentage_among_amounts_is_marked():
+    assert columns_of(table_of("Item|X / Sales|90 / Margin|5%")["t"])["x_unit"] == [None, "%"]
+
+
 @pytest.mark.parametrize(
     ("text", "totals"),
     [
@@ -91,6 +100,7 @@ def test_one_column_settles_the_notation_of_another():
         ("Total|1,200 / Rent|900 / Food|300", [2]),
         ("a|1 / b|2 / North total|3 / c|4 / d|5 / South total|9 / Grand Total|12", [4, 7, 8]),
         ("2024-01-01|5 / 2024-01-02|-9 / Summe:|-4", [4]),
+        ("a|1 / " * 300 + "TOTAL|300", [302]),
         ("Shell|50 / Total|40 / BP|30", []),
         ("Alien|50 / Heat|10 / Total Recall|90", []),
     ],

@@ -1,5 +1,6 @@
 """Gathering the tables of a file from its items, as Parquet with typed columns."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import batched, zip_longest
@@ -12,7 +13,7 @@ from seecite.core.blocks import Row, Table
 from seecite.core.items import Item
 from seecite.core.source import Source
 from seecite.core.tables import PLACE_COLUMNS, TOTAL_COLUMN, Column, TableInfo
-from seecite.core.values import UNKNOWN, agreed
+from seecite.core.values import UNKNOWN, Notation, agreed
 from seecite.index.tables.columns import Batches, ColumnBuilder
 from seecite.index.tables.names import column_name, unique
 from seecite.index.tables.totals import TotalFinder
@@ -45,8 +46,14 @@ class TableBuilder:
                 self._latest.add(part, item.source)
 
     def finish(self) -> Iterator[BuiltTable]:
-        for key in list(self._tables):
-            if built := self._tables.pop(key).finish():
+        shown: defaultdict[str | None, list[Notation]] = defaultdict(list)
+        for (member, _), table in self._tables.items():
+            table.flush()
+            shown[member] += table.notations
+        in_file = {member: agreed(notations) for member, notations in shown.items()}
+        self._latest = None
+        for member, number in list(self._tables):
+            if built := self._tables.pop((member, number)).finish(in_file[member]):
                 yield built
 
 
@@ -88,10 +95,13 @@ class _GrowingTable:
         self._places.append(**dict(zip(PLACE_COLUMNS, arrays, strict=True)))
         self._sizes.append(len(waiting))
 
-    def finish(self) -> BuiltTable | None:
-        self.flush()
+    @property
+    def notations(self) -> list[Notation]:
+        return [column.notation for column in self._columns]
+
+    def finish(self, in_file: Notation) -> BuiltTable | None:
         columns = [column for column in self._columns if column.heading or not column.is_empty]
-        notation = agreed(column.notation for column in columns)
+        notation = agreed(self.notations).or_else(in_file)
         for column in columns:
             column.settle(notation, self._hint)
         described = _described(columns)

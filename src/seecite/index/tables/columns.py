@@ -10,13 +10,15 @@ import pyarrow.compute as pc
 from seecite.core.tables import Column
 from seecite.core.values import POINT, Notation, agreed
 from seecite.index.tables.cells import Array, notations_in, readings_of
-from seecite.index.tables.totals import TOTAL_LABEL
+from seecite.index.tables.totals import total_labels
 
 _MOST_DECIMALS = 8
 """Past this a figure is measured or computed, and not money. Products of such decimals would overflow."""
 _MOST_DIGITS = 18
 _SURE_OF_WORDS = 1000
-_UNIT_IN_HEADING = re.compile(r"[(\[]([$€£¥₹%°].{0,8}|[A-Z]{3}|[a-zA-Z]{1,2}|\w{1,3}/\w{1,3})[)\]]$| [$€£¥₹%]\S{0,4}$")
+_UNIT_IN_HEADING = re.compile(
+    r"[(\[]([$€£¥₹%°].{0,8}|[A-Z]{3}|[a-zA-Z]{1,2}|\w{1,3}/\w{1,3})[)\]]$| [$€£¥₹%][!-~]{0,4}$"
+)
 
 
 class Batches:
@@ -48,7 +50,7 @@ class ColumnBuilder:
         self._units: set[str] = set()
         self._digits = self._decimals = self._longest_date = 0
         self._assumption = ""
-        self._is_words = False
+        self._is_words = self._has_bare_numbers = False
 
     @property
     def notation(self) -> Notation:
@@ -66,9 +68,9 @@ class ColumnBuilder:
             if not self._is_words:
                 self._notations.update(notations_in(shown.filter(pc.equal(behind, ""))))
 
-    def settle(self, table: Notation, hint: Notation) -> None:
-        """Read every cell. What the column does not show is taken from the table, and then from the reader's hint."""
-        sure = self.notation.or_else(table)
+    def settle(self, around: Notation, hint: Notation) -> None:
+        """Read every cell. What the column does not show is taken from what is `around` it, then from the hint."""
+        sure = self.notation.or_else(around)
         for batch in () if self._is_words else self._cells:
             shown, exact = batch.columns
             readings = readings_of(shown, sure)
@@ -83,15 +85,16 @@ class ColumnBuilder:
                 units, assumed = pc.coalesce(behind.field("unit"), units), pc.and_not(assumed, known)
             if not self._assumption and (at := pc.index(assumed, True).as_py()) >= 0:
                 self._assumption = f'"{shown[at]}" is read as {plain[at]}; nothing shows which mark is the decimal one.'
-            labels = pc.match_substring_regex(shown, TOTAL_LABEL, ignore_case=True)
-            kinds = pc.if_else(pc.and_(labels, pc.equal(kinds, "words")), "label", kinds)
+            kinds = pc.if_else(pc.and_(total_labels(shown), pc.equal(kinds, "words")), "label", kinds)
             self._count(kinds, plain, units)
             self._readings.append(kind=kinds, plain=plain, unit=units)
 
     def _count(self, kinds: Array, plain: Array, units: Array) -> None:
         self._kinds.update({each["values"]: each["counts"] for each in pc.value_counts(kinds).to_pylist()})
         if len(numbers := plain.filter(is_number := pc.equal(kinds, "number"))):
-            self._units.update(pc.unique(units.filter(is_number)).drop_null().to_pylist())
+            seen = pc.unique(units.filter(is_number))
+            self._units.update(seen.drop_null().to_pylist())
+            self._has_bare_numbers |= seen.null_count > 0
             lengths, points = pc.binary_length(numbers), pc.find_substring(numbers, ".")
             whole = pc.if_else(pc.less(points, 0), lengths, points)
             self._digits = max(self._digits, pc.max(whole).as_py())
@@ -128,7 +131,8 @@ class ColumnBuilder:
 
     @property
     def _has_units(self) -> bool:
-        return self._kind == "number" and len(self._units) > 1
+        # Accounts print a currency only on some rows, but a percentage among amounts is another kind of thing.
+        return self._kind == "number" and (len(self._units) > 1 or ("%" in self._units and self._has_bare_numbers))
 
     def described(self, name: str, unit_name: str, text_name: str) -> list[Column]:
         """Itself, and then the columns for its units if they differ, and for its cells that are not of its type."""
@@ -146,7 +150,7 @@ class ColumnBuilder:
                 "Its dates are text, since nothing shows whether the day or the month comes first; "
                 f"say which, as in strptime({name}, '%d/%m/%Y')."
             )
-        unit = next(iter(self._units)) if self._kind == "number" and len(self._units) == 1 else ""
+        unit = next(iter(self._units)) if self._kind == "number" and self._units and not self._has_units else ""
         if self._kind == "number" and not self._units and (stated := _UNIT_IN_HEADING.search(self.heading)):
             unit = stated[0].strip("()[] ")
         return [Column(name, self._type()[0], self.heading, unit, notes), *extra]

@@ -127,7 +127,7 @@ def _quoted(name: str) -> str:
 def _fetch(
     connection: duckdb.DuckDBPyConnection, sql: str, limits: Limits
 ) -> tuple[list[str], list[tuple[Scalar, ...]]]:
-    reader = connection.execute(sql).to_arrow_reader(1024)
+    reader: Any = connection.execute(sql).to_arrow_reader(1024)
     rows: list[tuple[Scalar, ...]] = []
     size = 0
     for batch in reader:

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from seecite.core.tables import TableInfo
 
-_LONGEST = 48
+_LONGEST = 60
 _DEFAULT_SHEET = re.compile(r"(?i)(sheet|tabelle|feuil|hoja|foglio|blad|planilha|лист) ?\d*")
 
 
@@ -76,7 +76,10 @@ def _slug(text: str) -> str:
     plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text).casefold())
     kept = (letter if unicodedata.category(letter)[0] in "LNM" else " " for letter in plain)
     slug = unicodedata.normalize("NFC", "_".join("".join(kept).split()))
-    return slug if len(slug) <= _LONGEST else slug[: _LONGEST + 1].rsplit("_", 1)[0]
+    if len(slug) <= _LONGEST:
+        return slug
+    # Long headings tend to differ at their ends.
+    return f"{slug[: _LONGEST // 3].rsplit('_', 1)[0]}_{slug[-2 * _LONGEST // 3 :].split('_', 1)[-1]}"
 
 
 def _identifier(slug: str, kind: str) -> str:

@@ -104,7 +104,7 @@ class _Engine:
     """A process that runs one query at a time, each in a database of its own."""
 
     def __init__(self) -> None:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         self._process = start_module("seecite.index.tables.engine", start_new_session=True, **pipes)
         self._owner, self._replied = os.getpid(), time.monotonic()
         self._between_queries = True

@@ -15,10 +15,18 @@ _WORDS = (
     "(grand |sub[- ]?|sous-)?(totals?|totale|totaal|totalt|totaux)|sum|summa|(gesamt|zwischen)?summe|(ins)?gesamt|razem"
 )
 _UNSPACED = "итого|всего|[合小総总][計计]|합계|소계"
-TOTAL_LABEL = rf"^(({_WORDS})\b|{_UNSPACED})|\b({_WORDS})\W*$"
-"""A label that may be a total's, as "Total assets" is, and may not, as "Total Recall" is not."""
+_LABEL = rf"^(({_WORDS})\b|{_UNSPACED})|\b({_WORDS})\W*$"
 _BARE_LABEL = re.compile(rf"(?i)({_WORDS}|{_UNSPACED})\W*")
 _NESTED_TOTALS = 30
+_FEW_CELLS = 200
+
+
+def total_labels(texts: Array) -> Array:
+    """Which may be a total's label. "Total assets" is one, but "Total Recall" need not be."""
+    # Arrow compiles a pattern at every call, which takes longer than reading a small table.
+    if len(texts) < _FEW_CELLS:
+        return pa.array([bool(re.search(_LABEL, text, re.IGNORECASE)) for text in texts.to_pylist()], pa.bool_())
+    return pc.match_substring_regex(texts, _LABEL, ignore_case=True)
 
 
 class TotalFinder:
@@ -41,7 +49,7 @@ class TotalFinder:
         if not numeric:
             return flags
         figures = np.column_stack([typed[at].cast(pa.float64(), safe=False).fill_null(0) for at in numeric])
-        labelled = np.any([pc.match_substring_regex(texts, TOTAL_LABEL, ignore_case=True) for texts in shown], axis=0)
+        labelled = np.any([total_labels(texts) for texts in shown], axis=0)
         others = [texts for at, texts in enumerate(shown) if at not in numeric]
         # A record has a value in each of these columns, such as its date.
         required = [array for array in typed if not _is_numeric(array.type) and array.null_count <= labelled.sum()]
@@ -74,7 +82,7 @@ class TotalFinder:
     def _adds_up(self, row: NDArray[np.float64], is_bare: bool, fewest: int) -> bool:
         """Whether most of its figures are sums of a run of rows that ends here, give or take rounding."""
         given = row != 0
-        for counted, sums in [(0, 0.0), *self._starts]:
+        for counted, sums in [(0, np.zeros(1)), *self._starts]:
             agree = given & (np.abs(self._sums - sums - row) <= np.abs(row) * 0.002)
             if self._counted - counted >= fewest and 2 * agree.sum() + is_bare > max(given.sum(), 1):
                 return True

@@ -59,7 +59,7 @@ def _zipped_sheets(parts: ZipFile) -> Iterator[Sheet]:
     if "content.xml" in parts.NameToInfo:
         return ods.sheets(parts)
     for workbook in package.related(parts, "", "officeDocument"):
-        return (xlsb if workbook.endswith(".bin") else xlsx).sheets(parts, workbook)
+        return xlsb.sheets(parts, workbook) if workbook.endswith(".bin") else xlsx.sheets(parts, workbook)
     raise UnreadableError("it is a ZIP archive with no workbook in it; save it again")
 
 
