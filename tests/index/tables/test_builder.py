@@ -72,9 +72,23 @@ def test_what_is_assumed_or_does_not_fit_is_said():
     )
 
 
+def test_a_heading_may_state_the_unit():
+    table = table_of("Mass (kg)|Sales £m|Sum (net) / 1|2|3")["t"]
+    assert [column.unit for column in table.info.columns] == ["kg", "£m", ""]
+
+
 def test_one_column_settles_the_notation_of_another():
     table = table_of("A|B / 1.250|3,50")["t"]
     assert columns_of(table)["a"] == [1250] and not table.info.columns[0].notes
+
+
+def test_one_table_settles_the_notation_of_another():
+    parts = [Table(Row(["X"]), [Row([cell])], number) for number, cell in enumerate(["1.250", "3,50"])]
+    assert columns_of(stored([item_of(Source("a.docx"), parts)])["a"])["x"] == [1250]
+
+
+def test_a_percentage_among_amounts_is_marked():
+    assert columns_of(table_of("Item|X / Sales|90 / Margin|5%")["t"])["x_unit"] == [None, "%"]
 
 
 @pytest.mark.parametrize(
@@ -86,6 +100,7 @@ def test_one_column_settles_the_notation_of_another():
         ("Total|1,200 / Rent|900 / Food|300", [2]),
         ("a|1 / b|2 / North total|3 / c|4 / d|5 / South total|9 / Grand Total|12", [4, 7, 8]),
         ("2024-01-01|5 / 2024-01-02|-9 / Summe:|-4", [4]),
+        ("a|1 / " * 300 + "TOTAL|300", [302]),
         ("Shell|50 / Total|40 / BP|30", []),
         ("Alien|50 / Heat|10 / Total Recall|90", []),
     ],
@@ -98,8 +113,20 @@ def test_printed_totals_are_flagged(text, totals):
     assert any("left out" in note for note in table.info.notes) == bool(totals)
 
 
+def test_a_firm_called_total_is_told_from_a_total():
+    rows = [
+        "Day|Payee|Count|Sum|Note",
+        "2024-01-01|Shell|1|50|",
+        "2024-01-02|Total Wine|1|9|",
+        "2024-01-03|Total|1|40|",
+    ]
+    table = table_of(" / ".join([*rows, "|Total||90|", "2024-01-04|BP|1|30|late"]))["t"]
+    assert columns_of(table)["_total"] == [False, False, False, True, False]
+    assert "counted as data" in table.info.notes[1]
+
+
 def test_parts_are_joined_and_typed_as_one_however_they_are_batched(monkeypatch):
-    monkeypatch.setattr(builder, "_BATCH_CELLS", 2)
+    monkeypatch.setattr(builder, "_BATCH_CELLS", 0)
     header = Row(["Item", "Sum"])
     pages = [["a", "1.250"], ["b", "0,5", "late"], ["Total", "1.250,5"]]
     items = [item_of(Source("a.pdf", page), [Table(header, [Row(row)], 4)]) for page, row in enumerate(pages, 1)]
