@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from seecite.core.terms import numbers
+from seecite.core.terms import numbers, stems
 
 
 @pytest.mark.parametrize(
@@ -15,3 +15,9 @@ from seecite.core.terms import numbers
 )
 def test_a_comma_marks_decimals_or_thousands_or_a_list(written, read):
     assert numbers(written) == list(map(Decimal, read.split()))
+
+
+def test_stems_join_forms_of_a_word_and_leave_other_words_and_numbers_apart():
+    assert stems("The bikes were sold, running") == stems("a bike sold runs")
+    assert not stems("company contract 1,250.5") & stems("compare contrast 1250")
+    assert stems("1,250.50 in 2024") == {"1250.5", "2024"}

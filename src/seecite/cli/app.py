@@ -41,7 +41,9 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _root(
     context: typer.Context,
-    _: Annotated[bool, Option("--version", description="Print the version.", callback=_print_version, is_eager=True)] = False,
+    _: Annotated[
+        bool, Option("--version", description="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
 ) -> None:
     """Ask a folder of files a question, and get an answer that points at where it came from."""
     if context.invoked_subcommand not in _LONG_RUNNING:

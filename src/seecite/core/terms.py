@@ -4,6 +4,8 @@ import re
 import unicodedata
 from decimal import Decimal
 
+from Stemmer import Stemmer
+
 # "3,50", "0,125", "1.234,5" and "1.234.567" are written with decimal commas. "1,250" is not, and "1,2,3" is a list.
 _WITH_COMMA = r"(?<!\d[.,])(?:(?:\d{1,3}(?:\.\d{3})+|\d+),\d\d?|0,\d+|\d{1,3}(?:\.\d{3}){2,})(?![.,]?\d)"
 # Indian usage groups all but the last three digits in twos.
@@ -43,12 +45,14 @@ def terms(text: str) -> list[str]:
 
 
 def content_words(text: str) -> list[str]:
+    """The terms that are not filler. The KnowledgeMap stores hashes of these, so they must stay as they are."""
     return [word for word in terms(text) if word not in _FILLER]
 
 
 def stems(text: str) -> set[str]:
-    """Content words cut short, so that "directed" meets "director"."""
-    return {word if is_number(word) else word[:5] for word in content_words(text)}
+    """The Snowball stems of the content words, so that "directed" meets "directing"."""
+    # A stemmer cannot be shared among threads, and one without a cache is quick to make.
+    return set(Stemmer("english", 0).stemWords(content_words(text)))
 
 
 def is_number(spelled: str) -> bool:
@@ -60,7 +64,7 @@ def is_year(spelled: str) -> bool:
 
 
 def is_ambiguous(number: str, context: str) -> bool:
-    """Among decimal commas, "1.250" and "1,250" may mean the opposite of what they do in English."""
+    """Whether a number could be read in two ways, as "1.250" and "1,250" can among decimal commas."""
     has_three_after_its_mark = re.search(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![.,]?\d)", number)
     return bool(has_three_after_its_mark) and any(found["with_comma"] for found in TERM.finditer(context))
 

@@ -58,9 +58,8 @@ class Candidate:
 def answer_spans(episode: Episode, question: str, context: Context) -> list[AnswerSpan]:
     """The extractor's answers from the context's text, best first."""
     text, spans = context.text, []
-    for place, probability in (
-        extractor.extract(question, text, episode.settings.device) if text.strip() else {}
-    ).items():
+    extracted = extractor.extract(question, text, episode.settings.device) if text.strip() else {}
+    for place, probability in extracted.items():
         offset = 0
         for view in context.views:
             if offset <= place.start and place.end <= offset + len(view.text):
@@ -101,9 +100,8 @@ def weigh(
     # However sure the extractor is, it cannot overrule a model that has learnt to decline. Nor can a source that
     # never mentions the year asked about settle the question. Either leaves no more than a guess.
     probability = round(support(signals) * (THRESHOLD if declined or any(map(is_year, unmet)) else 1), 4)
-    evidence = {
-        view: quoted(view.item, quote, answer, probability) if quote else Evidence(view.seen, answer, None, probability)
-    }
+    entry = quoted(view.item, quote, answer, probability) if quote else Evidence(view.seen, answer, None, probability)
+    evidence = {view: entry}
     for other in context.views:
         if other is not view and (step := bridge(other.item, f"{question} {view.item.title}")):
             evidence[other] = step

@@ -20,7 +20,8 @@ _ALIKE = 0.7
 _ASKING = stems(
     "please summarise summarize summary compare contrast outline give write overview main key points findings "
     "takeaways differ disagree say says said briefly two three all document documents report reports file files "
-    "paper papers note notes folder page pages slide slides video recording pdf pdfs text sources"
+    "paper papers note notes folder page pages slide slides video recording pdf pdfs text sources "
+    "comparison disagreement"
 )
 
 

@@ -103,12 +103,8 @@ class GuidedPolicy(Policy):
 
     def _next_chain(self) -> Chain | None:
         chains, read = self._hops.chains if self._hops else [], self._chains_read
-        if (
-            self._worked_out
-            or not chains
-            or len(read) >= _CHAINS
-            or (read and probability_among(chains, read) >= _LIKELY)
-        ):
+        enough = len(read) >= _CHAINS or (chains and read and probability_among(chains, read) >= _LIKELY)
+        if self._worked_out or enough:
             return None
         return next((chain for chain in chains if all(chain.sources != done.sources for done in read)), None)
 
@@ -165,9 +161,8 @@ class GuidedPolicy(Policy):
     ) -> Steps[None]:
         episode = self.episode
         context = replace(context, views=tuple(map(_without_margins, context.views)))
-        extracted = [
-            span.text for span in answer_spans(episode, question, context)[:1] if span.probability >= _WORTH_SCORING
-        ]
+        spans = answer_spans(episode, question, context)
+        extracted = [span.text for span in spans[:1] if span.probability >= _WORTH_SCORING]
         if choices:
             extracted, pattern = [], f"({'|'.join(map(re.escape, choices))})\\.?"
         # The model starts its replies with a capital, wherever the words stood in the source.
@@ -180,9 +175,7 @@ class GuidedPolicy(Policy):
         answers = {answer: reply.logprob}
         if reply.candidate_logprobs and not same_answer(extracted[0], answer):
             answers[extracted[0]] = max(reply.candidate_logprobs)
-        weighed = [
-            weigh(episode, question, text, logprob, context, declines(answer)) for text, logprob in answers.items()
-        ]
+        weighed = [weigh(episode, question, *scored, context, declines(answer)) for scored in answers.items()]
         self.candidates.setdefault(question, []).extend(filter(None, weighed))
         self._record(context, best_of(weighed), question)
 
