@@ -39,7 +39,7 @@ NOISE = 0.25
 
 def real_entries(libraries: Sequence[str]) -> list[list[Entry]]:
     stores = [Library(location).scope().searcher.store for location in libraries]
-    return [[entry for own in store.entries_of(store.files()).values() for entry in own] for store in stores]
+    return [[entry for own in store.contents_of(store.files()).values() for entry in own.entries] for store in stores]
 
 
 def contents(root: Path, size: int, pools: list[list[Entry]]) -> Iterator[Content]:
@@ -57,6 +57,7 @@ def contents(root: Path, size: int, pools: list[list[Entry]]) -> Iterator[Conten
         return Entry(
             replace(entry.item, source=source, text=text),
             entry.passages,
+            entry.blocks,
             list(map(jittered, entry.text_vectors)),
             picture,
         )
@@ -68,7 +69,7 @@ def contents(root: Path, size: int, pools: list[list[Entry]]) -> Iterator[Conten
         path.write_text(str(number))
         entries = [copied(entry, str(path), at) for at, entry in enumerate(chance.choices(pool, k=ITEMS_A_FILE))]
         pictures = sum(entry.picture_vector is not None for entry in entries)
-        yield replace(FileRecord.of(str(path)), items=len(entries), pictures=pictures), entries
+        yield Content(replace(FileRecord.of(str(path)), items=len(entries), pictures=pictures, read_with="2"), entries)
 
 
 def timed(name: str, work: Callable[[], object]) -> None:

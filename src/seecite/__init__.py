@@ -10,12 +10,15 @@ from seecite.core.source import Source
 if TYPE_CHECKING:
     from seecite.agent.answer import Answer, Citation, Usage
     from seecite.agent.trace import Trace
+    from seecite.core.blocks import Section
     from seecite.core.items import Hit
+    from seecite.core.tables import QueryResult, TableInfo
     from seecite.index.ingest.status import Status
     from seecite.index.ingest.sync import Report
     from seecite.index.storage.records import Failure
     from seecite.library import Library, Topic
     from seecite.models.protocol import Model, Reply, Request
+    from seecite.tools.files import File
 
 # ONNX Runtime, which runs OCR and the text encoders, otherwise reports its use to its maker.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -24,15 +27,19 @@ __all__ = [
     "Answer",
     "Citation",
     "Failure",
+    "File",
     "Hit",
     "Library",
     "Model",
+    "QueryResult",
     "Reply",
     "Report",
     "Request",
+    "Section",
     "SeeciteError",
     "Source",
     "Status",
+    "TableInfo",
     "Topic",
     "Trace",
     "Usage",

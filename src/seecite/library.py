@@ -1,12 +1,13 @@
 """The public face of seecite."""
 
+import asyncio
 import logging
 import os
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Coroutine, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
+from functools import partial, wraps
 from pkgutil import resolve_name
 from typing import Any
 
@@ -18,22 +19,25 @@ from seecite.agent.conversation import Turn
 from seecite.agent.strategies import strategy_named
 from seecite.agent.trace import Event
 from seecite.agent.wording import checked_question
+from seecite.core.blocks import Section
 from seecite.core.errors import MissingPathError, UnreadableError, UsageError
 from seecite.core.items import Hit
 from seecite.core.paths import PathLike, absolute
 from seecite.core.retrieval import Query
 from seecite.core.settings import Settings
 from seecite.core.source import Source
+from seecite.core.tables import QueryResult, TableInfo
 from seecite.index.index import Index
 from seecite.index.ingest.status import Status
 from seecite.index.ingest.sync import Progress, Report
-from seecite.index.retrieval.filters import Filters, Within
+from seecite.index.retrieval.filters import Filters, Within, files_within
 from seecite.index.retrieval.scope import Scope
 from seecite.index.storage.records import FileRecord
 from seecite.models.choose import load_model
 from seecite.models.protocol import Model
 from seecite.readers import picture, pixels
-from seecite.readers.media.cues import cues_in
+from seecite.tools.document import Document, Pages
+from seecite.tools.files import File
 from seecite.tools.toolbox import Toolbox
 
 log = logging.getLogger(__name__)
@@ -44,6 +48,18 @@ _REMOVAL_HOOKS = ["seecite.tools.labels:forget_removed", "seecite.serve.history:
 
 Photo = PathLike | Image | None
 Day = date | str | None
+Where = Mapping[str, str] | None
+
+
+def _in_thread[**Arguments, Result](
+    method: Callable[Arguments, Result],
+) -> Callable[Arguments, Coroutine[Any, Any, Result]]:
+    """A method's async twin."""
+
+    async def twin(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        return await asyncio.to_thread(method, *arguments, **options)
+
+    return wraps(method)(twin)
 
 
 @dataclass(frozen=True)
@@ -112,18 +128,54 @@ class Library:
         kind: str | Sequence[str] | None = None,
         since: Day = None,
         until: Day = None,
+        where: Where = None,
         topic: int | None = None,
     ) -> list[Hit]:
         """The best pages, pictures, passages and moments for some words, a photo or both."""
         if k < 1:
             raise UsageError(f"Cannot return {k} hits. Ask for one or more.")
         query = checked_question(query) if image is None or (query and query.strip()) else ""
-        scope = self.scope(within, Filters.of(kind, since, until))
-        scope.allow_offline = True
-        tools = Toolbox(scope if topic is None else scope.of_topic(topic))
-        if to_come := tools.files.to_come:
-            log.warning("%s", to_come)
+        tools = self._browsing(within, Filters.of(kind, since, until, where), topic)
         return [found.hit for found in tools.search(Query(query, load_photo(image)), k)]
+
+    def files(
+        self,
+        within: Within | None = None,
+        *,
+        kind: str | Sequence[str] | None = None,
+        since: Day = None,
+        until: Day = None,
+        where: Where = None,
+    ) -> list[File]:
+        """The indexed files, by path. `where` asks for text in their metadata, as in `{"sender": "acme"}`."""
+        return self._browsing(within, Filters.of(kind, since, until, where)).files()
+
+    def outline(self, path: PathLike) -> list[Section]:
+        """A file's bookmarks or headings, in order."""
+        return self._document(path).outline()
+
+    def read(
+        self,
+        path: PathLike,
+        pages: Pages | None = None,
+        section: Section | str | None = None,
+        start: float | None = None,
+        end: float | None = None,
+    ) -> str:
+        """A file as Markdown, or a part of it. `start` and `end` are seconds, lines or rows."""
+        return self._document(path).read(pages, section, start, end)
+
+    def find(self, text: str, within: Within | None = None) -> list[Hit]:
+        """Every place that holds this text, in file order. Case, accents and line breaks are ignored."""
+        return list(self._browsing(within).find(text))
+
+    def tables(self, within: Within | None = None) -> list[TableInfo]:
+        """The tables that `query` can read."""
+        return self._browsing(within).sql.tables()
+
+    def query(self, sql: str, within: Within | None = None) -> QueryResult:
+        """Run one read-only SQL statement over those tables."""
+        return self._browsing(within).sql.query(sql)
 
     def ask(
         self,
@@ -137,12 +189,13 @@ class Library:
         kind: str | Sequence[str] | None = None,
         since: Day = None,
         until: Day = None,
+        where: Where = None,
         history: Sequence[Turn] = (),
         on_event: Callable[[Event], None] | None = None,
     ) -> Answer:
         """Answer with citations, or abstain. `history` holds earlier questions, each with its answer's text."""
         question, chosen = checked_question(question), strategy_named(strategy, self.settings.memory)
-        photo, scope = load_photo(image), self.scope(within, Filters.of(kind, since, until))
+        photo, scope = load_photo(image), self.scope(within, Filters.of(kind, since, until, where))
         agent = Agent(self.model(model, base_url), chosen, self.settings)
         return agent.answer(question, photo, Toolbox(scope), on_event, history)
 
@@ -154,11 +207,12 @@ class Library:
         kind: str | Sequence[str] | None = None,
         since: Day = None,
         until: Day = None,
+        where: Where = None,
         on_progress: Callable[[Progress], None] = lambda progress: None,
         **options: Any,
     ) -> Iterator[tuple[str, Answer]]:
         """Put one question to every file in scope. Yields each file's path and answer; `options` go to `ask`."""
-        scope = self.scope(within, Filters.of(kind, since, until))
+        scope = self.scope(within, Filters.of(kind, since, until, where))
         paths = [path for path in sorted(scope.catalogue.by_file) if scope.paths is None or path in scope.paths]
         for done, path in enumerate(paths):
             on_progress(Progress(path, done, len(paths)))
@@ -197,15 +251,8 @@ class Library:
         """What is said in a recording, as WebVTT."""
         from seecite.readers.media.subtitles import webvtt
 
-        scope = self.scope(path)
-        if len(files := list(scope.paths or scope.catalogue.files)) > 1:
-            raise UsageError(f"{path} names {len(files)} files. Name one recording.")
-        cues = sorted(cue for item in scope.items(scope.catalogue.by_file.get(files[0], [])) for cue in cues_in(item))
-        if not cues:
-            cause = (
-                "has changed since it was indexed. Index it again" if scope.stale else "has no speech. Name a recording"
-            )
-            raise UsageError(f"{path} {cause}.")
+        if not (cues := self._document(path).cues()):
+            raise UsageError(f"{path} has no speech. Name a recording.")
         return webvtt(cues)
 
     def render(self, source: Source, edge: int = 1600, crop: bool = False) -> Image | None:
@@ -232,6 +279,24 @@ class Library:
     def scope(self, within: Within | None = None, filters: Filters | None = None) -> Scope:
         """The part of the index that these files make up."""
         return self._index.scope(within, filters)
+
+    asearch, aask, arender = _in_thread(search), _in_thread(ask), _in_thread(render)
+    afiles, aoutline, aread = _in_thread(files), _in_thread(outline), _in_thread(read)
+    afind, atables, aquery = _in_thread(find), _in_thread(tables), _in_thread(query)
+
+    def _browsing(self, within: Within | None, filters: Filters | None = None, topic: int | None = None) -> Toolbox:
+        """Tools for a person to look with. Unlike an answer, these may draw on a drive that is offline."""
+        scope = self.scope(within, filters)
+        scope.allow_offline = True
+        tools = Toolbox(scope if topic is None else scope.of_topic(topic))
+        if to_come := tools.files.to_come:
+            log.warning("%s", to_come)
+        return tools
+
+    def _document(self, path: PathLike) -> Document:
+        if len(named := files_within(path, self._index.store.files())) > 1:
+            raise UsageError(f"{path} names {len(named)} files. Name one.")
+        return self._browsing(named).document(named[0])
 
 
 def _tell_of_removal(location: str, files: Mapping[str, FileRecord]) -> None:

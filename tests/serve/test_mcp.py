@@ -32,7 +32,7 @@ def sizes(result):
     return [Image.open(io.BytesIO(base64.b64decode(part.data))).size for part in result.content if part.type == "image"]
 
 
-def test_the_command_offers_four_read_only_tools(report):
+def test_the_command_offers_read_only_tools(report):
     async def session():
         arguments = ["-m", "seecite", "mcp", "--library", report.location]
         async with Client(StdioServerParameters(command=sys.executable, args=arguments)) as client:
@@ -40,7 +40,7 @@ def test_the_command_offers_four_read_only_tools(report):
 
     tools, topics = asyncio.run(session())
     assert {tool.name: tool.annotations.read_only_hint for tool in tools} == dict.fromkeys(
-        ["search", "view", "map", "ask"], True
+        ["search", "files", "outline", "read", "find", "tables", "query", "view", "map", "ask"], True
     )
     assert json.loads(topics.content[0].text)["topics"][0]["items"] == 4
 

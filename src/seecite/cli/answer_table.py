@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, starmap
 from pathlib import Path
 
 from rich import box
@@ -30,15 +31,18 @@ def show_table(answers: Mapping[str, Answer]) -> None:
 
 
 def write_csv(answers: Mapping[str, Answer], path: Path) -> None:
+    def row(name: str, answer: Answer) -> list[str]:
+        places = "\n".join(citation.source.position for citation in answer.citations)
+        quotes = "\n".join(" ".join((citation.quote or "").split()) for citation in answer.citations)
+        return [name, "yes" if answer.answered else "no", answer.text if answer.answered else "", places, quotes]
+
+    save_csv(["file", "answered", "answer", "places", "quotes"], starmap(row, answers.items()), path)
+
+
+def save_csv(header: Sequence[str], rows: Iterable[Sequence[str]], path: Path) -> None:
     # Excel takes a file without the mark for Windows-1252.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-        writer.writerow(["file", "answered", "answer", "places", "quotes"])
-        for name, answer in answers.items():
-            places = "\n".join(citation.source.position for citation in answer.citations)
-            quotes = "\n".join(" ".join((citation.quote or "").split()) for citation in answer.citations)
-            text = answer.text if answer.answered else ""
-            writer.writerow(map(_inert, [name, "yes" if answer.answered else "no", text, places, quotes]))
+        csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(_inert, row) for row in chain([header], rows))
 
 
 def _inert(cell: str) -> str:

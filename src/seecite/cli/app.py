@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from seecite.cli import asking, downloading, evaluating, library_commands, serving, training
+from seecite.cli import asking, downloading, evaluating, library_commands, reading, serving, training
 from seecite.cli.terminal import MessageHandler, allow_any_character, messages, plain, results
 from seecite.core.errors import SeeciteError, UsageError
 
@@ -20,6 +20,16 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command("index")(library_commands.index)
 app.command("ask")(asking.ask)
 app.command("search")(asking.search)
+for command in (
+    reading.files,
+    reading.outline,
+    reading.read,
+    reading.view,
+    reading.find,
+    reading.tables,
+    reading.query,
+):
+    app.command()(command)
 app.command("status")(library_commands.status)
 app.command("remove")(library_commands.remove)
 app.command("map")(library_commands.knowledge_map)

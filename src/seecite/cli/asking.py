@@ -27,6 +27,7 @@ def ask(
     kind: options.Kinds = None,
     since: options.Since = None,
     until: options.Until = None,
+    where: options.Where = None,
     image: options.Photo = None,
     each: Annotated[bool, Option("--each", help="Ask every file in scope, and print a table.")] = False,
     csv: Annotated[Path | None, Option(help="With --each, also write the table to this file.")] = None,
@@ -62,7 +63,7 @@ def ask(
             raise UsageError(f"Cannot write to {output}. Name a file in a folder that exists.")
     settings = {"model": model, "base_url": base_url, "adapter": adapter, "profile": profile, "memory": memory}
     request: dict[str, Any] = {"question": question, "image": image, "within": within or from_, "strategy": strategy}
-    request |= {"kind": kind, "since": since, "until": until}
+    request |= {"kind": kind, "since": since, "until": until, "where": options.conditions(where)}
     failed = False
     if server:
         if from_ or each or library or any(settings.values()):
@@ -90,6 +91,7 @@ def search(
     kind: options.Kinds = None,
     since: options.Since = None,
     until: options.Until = None,
+    where: options.Where = None,
     image: options.Photo = None,
     library: options.LibraryOption = None,
     server: options.Server = None,
@@ -102,7 +104,8 @@ def search(
     if server and library:
         raise UsageError("A server has its own library. Leave out --library or --server.")
     opened = ServedLibrary(server) if server else seecite.Library(library)
-    hits = opened.search(query=query, k=k, image=image, within=within, kind=kind, since=since, until=until)
+    filters: dict[str, Any] = {"kind": kind, "since": since, "until": until, "where": options.conditions(where)}
+    hits = opened.search(query=query, k=k, image=image, within=within, **filters)
     print_json(hits) if json else show_hits(hits)
     if not hits:
         messages.print("Nothing was found.")

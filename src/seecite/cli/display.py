@@ -31,7 +31,7 @@ def show_answer(answer: Answer) -> None:
     if answer.explanation:
         results.print(plain(answer.explanation, "dim"))
     for number, citation in enumerate(answer.citations, 1):
-        results.print(Text.assemble(f"\n[{number}] ", _place(citation.source)))
+        results.print(Text.assemble(f"\n[{number}] ", place(citation.source)))
         _indented(f"“{citation.quote}”" if citation.quote else "(seen in the picture)", 1000)
     if answer.closest:
         results.print("\nClosest sources:")
@@ -40,7 +40,7 @@ def show_answer(answer: Answer) -> None:
 
 def show_hits(hits: Sequence[Hit]) -> None:
     for number, hit in enumerate(hits, 1):
-        results.print(Text.assemble(f"{number:>2}. ", _place(hit.source)))
+        results.print(Text.assemble(f"{number:>2}. ", place(hit.source)))
         _indented(hit.text, 240)
 
 
@@ -93,7 +93,7 @@ def _show_failures(what: str, failures: Sequence[Failure], style: str, console: 
         console.print(plain(f"{what} {short(failure.path)}: {failure.reason}.", style))
 
 
-def _place(source: Source) -> Text:
+def place(source: Source) -> Text:
     return plain(", ".join(filter(None, [short(source.path), source.position])), "cyan")
 
 

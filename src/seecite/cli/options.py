@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from seecite.core.errors import UsageError
 from seecite.core.settings import ProfileName
 
 _MODEL = "Model"
@@ -28,7 +29,11 @@ Profile = Annotated[
 ]
 Kinds = Annotated[
     list[str] | None,
-    Option("--kind", help="Only pdf, picture, text, document, slides, sheet, video or audio. Repeatable."),
+    Option("--kind", help="Only this kind, such as pdf, picture, sheet, mail or video. Repeatable."),
+]
+Where = Annotated[
+    list[str] | None,
+    Option("--where", metavar="NAME=TEXT", help="Only files whose metadata holds this, as in sender=acme. Repeatable."),
 ]
 Since = Annotated[str | None, Option("--since", metavar="DATE", help="Only files saved on or after this day.")]
 Until = Annotated[str | None, Option("--until", metavar="DATE", help="Only files saved on or before this day.")]
@@ -42,3 +47,10 @@ Server = Annotated[
     str | None,
     Option("--server", envvar="SEECITE_SERVER", help="Use the library and models of a running `seecite serve`."),
 ]
+
+
+def conditions(where: list[str] | None) -> dict[str, str]:
+    """The values of --where, by name."""
+    if malformed := [each for each in where or () if "=" not in each]:
+        raise UsageError(f"--where {malformed[0]} names no metadata. Write it like sender=acme.")
+    return dict(each.split("=", 1) for each in where or ())

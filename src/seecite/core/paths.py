@@ -40,6 +40,13 @@ def printable(path: PathLike) -> str:
     return os.fspath(path).encode(errors="replace").decode()
 
 
+def folder_of(path: str) -> str:
+    """The folder that holds it. A root or a bucket is its own."""
+    if not is_remote(path):
+        return os.path.dirname(path)  # noqa: PTH120
+    return path.rpartition("/")[0] if path.count("/") > 2 else path
+
+
 def prefix_of(folder: PathLike) -> str:
     """What the path of everything inside it starts with."""
     separator = "/" if is_remote(folder) else os.sep

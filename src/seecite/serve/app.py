@@ -20,6 +20,7 @@ from seecite.serve.api.chat import chat_routes
 from seecite.serve.api.content import content_routes
 from seecite.serve.api.guard import Guard, error_response
 from seecite.serve.api.questions import Questions
+from seecite.serve.api.tools import tool_routes
 from seecite.serve.indexing import IndexingQueue
 from seecite.serve.uploads import Uploads
 
@@ -58,8 +59,10 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
         telemetry={"auto_configure": False},
     )
     app.add_middleware(Guard, token=token)
-    for routes in (content_routes(library, arrivals, queue), answer_routes(library, questions), chat_routes(questions)):
-        app.include_router(routes)
+    app.include_router(content_routes(library, arrivals, queue))
+    app.include_router(tool_routes(library))
+    app.include_router(answer_routes(library, questions))
+    app.include_router(chat_routes(questions))
 
     @app.exception_handler(errors.SeeciteError)
     def explain(request: Request, error: errors.SeeciteError) -> Response:

@@ -1,4 +1,4 @@
-"""Indexed files by id. A request names content in this way alone, and never by a path."""
+"""Indexed files and their folders by id. A request names content in this way alone, and never by a path."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -8,11 +8,14 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from seecite.core.errors import MissingPathError
+from seecite.core.paths import folder_of
 from seecite.core.source import Source
+from seecite.core.tables import QueryResult
 from seecite.index.storage.records import FileRecord
 from seecite.index.storage.rows import file_id
 from seecite.library import Library
 from seecite.readers.kinds import kind_of
+from seecite.tools.files import File
 
 _SOURCE_FIELDS = {field.name for field in fields(Source)}
 
@@ -42,11 +45,24 @@ def documents_in(library: Library) -> list[Document]:
 def record_of(library: Library, document: str) -> FileRecord:
     if record := library.scope().catalogue.by_id.get(document):
         return record
-    raise MissingPathError("There is no document with that id. List the documents, or search, to get one.")
+    raise MissingPathError("There is no document with that id. List the files, or search, to get one.")
 
 
-def paths_of(library: Library, documents: Sequence[str] | None) -> list[str] | None:
-    return None if documents is None else [record_of(library, document).path for document in documents]
+def paths_of(library: Library, ids: Sequence[str] | None) -> list[str] | None:
+    """The paths of some documents and folders."""
+    if ids is None:
+        return None
+    catalogue = library.scope().catalogue
+    folders = {} if catalogue.by_id.keys() >= set(ids) else catalogue.folders_by_id
+    return [folders.get(each) or record_of(library, each).path for each in ids]
+
+
+def files_as_json(files: Sequence[File]) -> list[dict[str, Any]]:
+    """Each with the ids of its `document` and its `folder`."""
+    return [
+        fields | {"document": file_id(fields["path"]), "folder": file_id(folder_of(fields["path"]))}
+        for fields in to_jsonable_python(files)
+    ]
 
 
 def as_json(value: Any) -> Any:
@@ -61,4 +77,4 @@ def as_json(value: Any) -> Any:
             return node | {"document": file_id(node["path"])}
         return {name: marked(child) for name, child in node.items()}
 
-    return marked(to_jsonable_python(value))
+    return marked(to_jsonable_python(value.to_json() if isinstance(value, QueryResult) else value))

@@ -103,7 +103,9 @@ def _between(items: Sequence[Item], start: float, end: float) -> list[Item]:
     if end < start:
         raise UsageError("`end` comes before `start`.")
     if items and not any(item.source.start is not None or item.source.lines for item in items):
-        raise UsageError("`start` and `end` are seconds, lines or rows, and this file has none. Give pages or a section.")
+        raise UsageError(
+            "`start` and `end` are seconds, lines or rows, and this file has none. Give pages or a section."
+        )
 
     def overlaps(first: float | None, last: float | None) -> bool:
         return first is not None and last is not None and first <= end and start <= last
@@ -148,7 +150,9 @@ def _section_number(outline: Sequence[Section], wanted: Section | str) -> int:
     if not outline:
         raise MissingPathError("This file has no outline. Read it whole, or by pages.")
     choices = "; ".join(outline[at].title for at in (matching or range(len(outline)))[:_LISTED])
-    raise MissingPathError(f'{"Several sections are" if matching else "No section is"} called "{name}". Try: {choices}.')
+    raise MissingPathError(
+        f'{"Several sections are" if matching else "No section is"} called "{name}". Try: {choices}.'
+    )
 
 
 def _position(items: Sequence[Item], section: Section, after: tuple[int, int]) -> tuple[tuple[int, int], bool]:

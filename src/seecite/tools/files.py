@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from weakref import WeakKeyDictionary
-from seecite.index.storage.catalogue import Catalogue
-from seecite.readers.kinds import kind_of
 
 from seecite.index.retrieval.scope import Scope
+from seecite.index.storage.catalogue import Catalogue
 from seecite.index.storage.records import Stage
+from seecite.readers.kinds import kind_of
 
 _LACKING: dict[Stage, str] = {
     "words": "all",

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from seecite.index.retrieval.scope import Scope
 from seecite.tools.document import Document
-from seecite.tools.find import Find
-from seecite.tools.sql import Sql
 from seecite.tools.files import Files
+from seecite.tools.find import Find
 from seecite.tools.read import Read
 from seecite.tools.search import Search
+from seecite.tools.sql import Sql
 from seecite.tools.topics import Topics
 
 

@@ -88,7 +88,7 @@ def checked_size(path: str) -> int:
     assert known
     if size > known.largest:
         raise UnreadableError(f"it is over the limit of {known.largest // 10**6:,} MB for its kind; split it")
-    if not size and known.kind != "text":
+    if not size and known.kind not in ("text", "code", "data"):
         raise UnreadableError("it is empty")
     return size
 

@@ -21,7 +21,9 @@ _OFFLINE = "it is missing or its drive is not mounted, so its files are kept; mo
 
 
 def visible(names: Collection[str]) -> list[str]:
-    """A folder's entries in order, less clutter and the parts of a library."""
+    """A folder's entries in order, less clutter and the parts of a library. A Python environment has none."""
+    if "pyvenv.cfg" in names:
+        return []
     own = layout.ENTRIES if layout.TABLE in names else ()
     return sorted(name for name in names if name not in own and not is_clutter(name))
 

@@ -13,7 +13,6 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from seecite.index.retrieval.folding import folded
-from seecite.index.storage import rows
 from seecite.index.storage.catalogue import Catalogue
 from seecite.index.storage.records import FileRecord
 from seecite.index.storage.store import Store

@@ -2,15 +2,14 @@
 
 import glob
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from collections.abc import Mapping
-from seecite.index.retrieval.folding import folded
 from datetime import date, datetime
 from pathlib import Path
 
 from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.paths import PathLike, is_under_any, prefix_of, printable, spellings
+from seecite.index.retrieval.folding import folded
 from seecite.index.storage.records import FileRecord
 from seecite.readers.kinds import KINDS, kind_of
 
@@ -28,11 +27,19 @@ class Filters:
     """By the name of a piece of metadata, or "title": some text that it must hold, in any case."""
 
     @classmethod
-    def of(cls, kind: str | Sequence[str] | None, since: date | str | None, until: date | str | None, where: Mapping[str, str] | None) -> Filters:
+    def of(
+        cls,
+        kind: str | Sequence[str] | None,
+        since: date | str | None,
+        until: date | str | None,
+        where: Mapping[str, str] | None,
+    ) -> Filters:
         kinds = (kind,) if isinstance(kind, str) else tuple(kind or ())
         if unknown := [name for name in kinds if name not in KINDS]:
             raise UsageError(f"Unknown kind {unknown[0]!r}. Choose from {', '.join(KINDS)}.")
-        return cls(kinds, _day(since), _day(until), {name.lower(): folded(str(text)) for name, text in (where or {}).items()})
+        return cls(
+            kinds, _day(since), _day(until), {name.lower(): folded(str(text)) for name, text in (where or {}).items()}
+        )
 
     def admit(self, record: FileRecord) -> bool:
         day = date.fromtimestamp(record.saved)

@@ -10,7 +10,9 @@ from seecite.core.source import Span
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 # Marks that are accents, or that Arabic and Hebrew usually leave out. In other scripts they are vowels.
-_OPTIONAL = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u00ad\u200b-\u200f\u2060\ufeff]")
+_OPTIONAL = re.compile(
+    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u00ad\u200b-\u200f\u2060\ufeff]"
+)
 _AS_TYPED = str.maketrans("‘’‚“”„‐‑‒–—−øłđıħ", "'''\"\"\"------oldih")
 
 

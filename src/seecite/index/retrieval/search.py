@@ -10,6 +10,7 @@ import numpy as np
 from seecite.core.items import Floats, Item, Span
 from seecite.core.passages import passages
 from seecite.core.retrieval import Query, RetrievedItem
+from seecite.core.terms import stems
 from seecite.index.embedding.encoders import Encoder
 from seecite.index.knowledge_map.units import current_map
 from seecite.index.retrieval import boosts
@@ -77,7 +78,9 @@ class Searcher:
                 item_id: _related(item_id, catalogue, similarity or scores) for item_id in order[start : start + k]
             }
             items = self.store.items({*related, *(other for others in related.values() for other in others)})
-            found = {id_: RetrievedItem(item, _ranked_passages(id_, item, channels)) for id_, item in items.items()}
+            found = {
+                id_: RetrievedItem(item, _ranked_passages(id_, item, channels, query)) for id_, item in items.items()
+            }
             # A writer may have removed an item since the first query.
             for item_id in (item_id for item_id in related if item_id in found and item_id not in given):
                 others = [found[other] for other in related[item_id] if other in found]
@@ -164,11 +167,15 @@ def _related(item_id: str, catalogue: Catalogue, scores: Mapping[str, float]) ->
     return sorted(linked, key=lambda other: -scores.get(other, -np.inf))[:_RELATED]
 
 
-def _ranked_passages(item_id: str, item: Item, channels: Sequence[Channel]) -> list[Span]:
+def _ranked_passages(item_id: str, item: Item, channels: Sequence[Channel], query: Query) -> list[Span]:
     scores = fuse(
         [
             ({match.span: match.score for match in channel.matches if match.span and match.item_id == item_id}, channel)
             for channel in channels
         ]
     )
-    return sorted(scores, key=lambda span: -scores[span]) or passages(item.text)
+    if scores or item.visual:
+        return sorted(scores, key=lambda span: -scores[span]) or passages(item.text)
+    # The far end of a long sheet or log has no passages in the table.
+    wanted = stems(query.words)
+    return sorted(passages(item.text), key=lambda span: -len(wanted & stems(item[span])))

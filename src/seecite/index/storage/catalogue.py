@@ -12,6 +12,7 @@ from pathlib import PurePath
 import pyarrow as pa
 
 from seecite.core.items import short_title
+from seecite.core.paths import folder_of
 from seecite.core.source import Source
 from seecite.core.tables import TableInfo
 from seecite.core.terms import TERM, term, terms
@@ -60,6 +61,14 @@ class Catalogue:
     @cached_property
     def by_id(self) -> dict[str, FileRecord]:
         return {rows.file_id(path): record for path, record in self.files.items()}
+
+    @cached_property
+    def folders_by_id(self) -> dict[str, str]:
+        """Every folder above an indexed file."""
+        folders, found = set[str](), set(self.files)
+        while found := set(map(folder_of, found)) - folders:
+            folders |= found
+        return {rows.file_id(folder): folder for folder in folders}
 
     @cached_property
     def sources(self) -> dict[str, Source]:

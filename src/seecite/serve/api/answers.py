@@ -25,7 +25,7 @@ from seecite.serve.api.requests import AskRequest
 from seecite.serve.documents import as_json
 from seecite.serve.history import History
 
-_PLACE = ("page", "part", "start", "end", "box")
+_PLACE = ("page", "part", "member", "start", "end", "box")
 
 
 def answer_routes(library: Library, questions: Questions) -> APIRouter:

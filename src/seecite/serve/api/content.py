@@ -1,11 +1,10 @@
-"""The routes for documents, their pictures and media, search and the map."""
+"""The routes for documents, their pictures and media, and the map."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
-import anyio
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse
 
 from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.source import Source, checked_box
@@ -15,17 +14,15 @@ from seecite.readers.buckets import on_disk
 from seecite.readers.kinds import is_recording, kind_of
 from seecite.readers.picture import jpeg
 from seecite.serve import uploads
-from seecite.serve.api.requests import SearchRequest
 from seecite.serve.documents import Document, as_json, documents_in, record_of
 from seecite.serve.indexing import Indexing, IndexingQueue
 
-_SEARCHES_AT_ONCE = 4
 _SUBTYPES = {".m4a": "mp4", ".m4v": "mp4", ".mov": "mp4", ".mkv": "webm", ".mp3": "mpeg", ".opus": "ogg"}
 Seconds = Annotated[float | None, Query(ge=0, le=10**7)]
 
 
 def content_routes(library: Library, arrivals: uploads.Uploads, queue: IndexingQueue) -> APIRouter:
-    routes, searching = APIRouter(prefix="/api"), anyio.CapacityLimiter(_SEARCHES_AT_ONCE)
+    routes = APIRouter(prefix="/api")
 
     @routes.get("/documents")
     def list_documents() -> list[Document]:
@@ -53,6 +50,7 @@ def content_routes(library: Library, arrivals: uploads.Uploads, queue: IndexingQ
         document: str,
         page: int | None = None,
         part: int | None = None,
+        member: str | None = None,
         start: Seconds = None,
         end: Seconds = None,
         box: Annotated[list[float] | None, Query(description="Left, top, right and bottom, to mark.")] = None,
@@ -61,7 +59,15 @@ def content_routes(library: Library, arrivals: uploads.Uploads, queue: IndexingQ
     ) -> Response:
         """A page, picture or frame as JPEG. With `crop`, only what lies around the box."""
         path = record_of(library, document).path
-        source = Source(path, page, checked_box(box) if box else None, start, start if end is None else end, part=part)
+        source = Source(
+            path,
+            page,
+            checked_box(box) if box else None,
+            start,
+            start if end is None else end,
+            part=part,
+            member=member,
+        )
         if (image := library.render(source, edge, crop)) is None:
             raise MissingPathError("The document has no picture there, or has changed since it was indexed.")
         return Response(jpeg(image), media_type="image/jpeg")
@@ -76,13 +82,6 @@ def content_routes(library: Library, arrivals: uploads.Uploads, queue: IndexingQ
             raise MissingPathError("The recording has changed since it was indexed. Index it again.")
         suffix = path.suffix.lower()
         return FileResponse(on_disk(record.path), media_type=f"{kind_of(path)}/{_SUBTYPES.get(suffix, suffix[1:])}")
-
-    @routes.post("/search")
-    async def search(request: SearchRequest) -> JSONResponse:
-        """Hits, best first. While indexing is unfinished, the header `Seecite-To-Come` says what they may lack."""
-        hits = await anyio.to_thread.run_sync(lambda: library.search(**request.arguments(library)), limiter=searching)
-        to_come = await anyio.to_thread.run_sync(lambda: library.tools().files.to_come)
-        return JSONResponse(as_json(hits), headers={"Seecite-To-Come": to_come} if to_come else None)
 
     @routes.get("/map")
     def topics() -> Any:

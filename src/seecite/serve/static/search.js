@@ -9,7 +9,7 @@ function card({ source, text = "", picture }) {
   const where = source.start !== null ? clock(source.start) : source.page ? `page ${source.page}` : source.heading;
   const title = [nameOf(source), where].filter(Boolean).join(", ");
   const seen = picture ?? source;
-  const place = ["page", "part", "start", "end"].filter((name) => seen[name] !== null).map((name) => [name, seen[name]]);
+  const place = ["page", "part", "member", "start", "end"].filter((name) => seen[name] !== null).map((name) => [name, seen[name]]);
   const address = `/api/documents/${seen.document}/picture?${new URLSearchParams(place)}`;
   const words = element("span", { className: "words", dir: "auto" }, text.slice(0, 300));
   // Only the server knows whether a slide or a part has a picture.

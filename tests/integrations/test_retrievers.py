@@ -1,0 +1,29 @@
+import asyncio
+
+from tests.conftest import EXAMPLES
+
+NOTES = EXAMPLES / "corpus" / "notes.md"
+
+
+def test_langchain_gets_the_hits_with_their_places(report):
+    from seecite.integrations.langchain import SeeciteRetriever
+
+    retriever = SeeciteRetriever(library=report, k=2)
+    documents = retriever.invoke("punctures")
+    assert [each.page_content for each in documents] == [hit.text for hit in report.search("punctures", 2)]
+    assert (documents[0].metadata["source"], documents[0].metadata["page"]) == ("annual-report.pdf, page 2", 2)
+    chain = SeeciteRetriever(library=report, search_kwargs={"within": NOTES}) | (
+        lambda found: found[0].metadata["path"]
+    )
+    assert asyncio.run(chain.ainvoke("punctures")) == str(NOTES)
+
+
+def test_llamaindex_gets_the_hits_with_their_places(report):
+    from seecite.integrations.llamaindex import SeeciteRetriever
+
+    nodes = SeeciteRetriever(report, k=2).retrieve("punctures")
+    assert [(node.text, node.score) for node in nodes] == [
+        (hit.text, hit.score) for hit in report.search("punctures", 2)
+    ]
+    assert nodes[0].metadata["page"] == 2
+    assert asyncio.run(SeeciteRetriever(report, within=NOTES).aretrieve("punctures"))[0].metadata["path"] == str(NOTES)
