@@ -138,6 +138,15 @@ def test_parts_are_joined_and_typed_as_one_however_they_are_batched(monkeypatch)
     assert TableInfo.from_json(json.loads(json.dumps(table.info.to_json()))) == table.info
 
 
+def test_columns_past_the_limit_are_said_to_be_left_out(monkeypatch):
+    monkeypatch.setattr(builder, "_MOST_COLUMNS", 2)
+    info = table_of("A|B|C / 1|2|3")["t"].info
+    assert ([column.name for column in info.columns], info.notes) == (
+        ["a", "b"],
+        ["Only its first 2 columns can be queried."],
+    )
+
+
 def test_names_are_readable_and_unique():
     places = [
         ("", Source("/x/Café Sales.csv")),

@@ -49,6 +49,11 @@ def test_a_stray_quote_does_not_swallow_later_rows(saved, last):
     assert rows[1][0] == '"Big tap'
 
 
+def test_a_cell_of_several_lines_is_still_read_after_a_stray_quote(saved):
+    rows = cells_in(saved('Item,Sum\n"Tap,1\nSink,2\n"Long\nhose",3\n'))
+    assert rows[1:] == [['"Tap', "1"], ["Sink", "2"], ["Long hose", "3"]]
+
+
 def test_semicolons_suggest_a_decimal_comma_and_the_result_says_so(saved):
     result = queried(saved("Item;Sum\nRent;1.250\nFood;300"), "SELECT sum(sum) FROM a")
     assert result.rows == [(1550,)] and '"1.250" is read as 1250' in result.notes[0]

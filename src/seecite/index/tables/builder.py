@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import batched, zip_longest
+from itertools import batched, islice, zip_longest
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -20,6 +20,7 @@ from seecite.index.tables.totals import TotalFinder
 
 _BATCH_CELLS = 400_000
 _BATCH_ROWS = 2000
+_MOST_COLUMNS = 2000
 _PLACE_TYPES = [pa.int32(), pa.int64(), pa.int64(), pa.string()]
 
 
@@ -67,6 +68,7 @@ class _GrowingTable:
         self._sizes: list[int] = []
         self._waiting: list[tuple[Row, Source]] = []
         self._waiting_cells = 0
+        self._is_too_wide = False
 
     def add(self, part: Table, source: Source) -> None:
         self._hint = self._hint.or_else(agreed(part.notations))
@@ -82,8 +84,9 @@ class _GrowingTable:
         if not (waiting := self._waiting):
             return
         self._waiting, self._waiting_cells = [], 0
-        texts = list(zip_longest(*(row.cells for row, _ in waiting), fillvalue=""))
-        exact = list(zip_longest(*(row.exact for row, _ in waiting), fillvalue=""))
+        self._is_too_wide |= any(len(row.cells) > _MOST_COLUMNS for row, _ in waiting)
+        texts = list(islice(zip_longest(*(row.cells for row, _ in waiting), fillvalue=""), _MOST_COLUMNS))
+        exact = list(islice(zip_longest(*(row.exact for row, _ in waiting), fillvalue=""), _MOST_COLUMNS))
         for at in range(len(self._columns), len(texts)):
             self._columns.append(column := ColumnBuilder(self._headings[at] if at < len(self._headings) else ""))
             for size in self._sizes:
@@ -105,7 +108,7 @@ class _GrowingTable:
         for column in columns:
             column.settle(notation, self._hint)
         described = _described(columns)
-        if not self._headings and len(columns) < 2 and all(column.type == "VARCHAR" for column in described):
+        if [(column.heading, column.type) for column in described] in ([], [("", "VARCHAR")]):
             return None  # These are lines of text, such as the notes beneath a table.
         finder, sink = TotalFinder(sum(self._sizes)), pa.BufferOutputStream()
         names = [*(column.name for column in described), *PLACE_COLUMNS, TOTAL_COLUMN]
@@ -120,7 +123,8 @@ class _GrowingTable:
             totals += int(flags.sum())
         assert writer
         writer.close()
-        info = TableInfo(self._title, self._source, described, sum(self._sizes) - totals, _notes(totals, finder))
+        notes = list(_notes(totals, finder.doubtful, self._is_too_wide))
+        info = TableInfo(self._title, self._source, described, sum(self._sizes) - totals, notes)
         return BuiltTable(info, sink.getvalue().to_pybytes())
 
 
@@ -131,10 +135,10 @@ def _described(columns: list[ColumnBuilder]) -> list[Column]:
     return [each for column, name, pair in named for each in column.described(name, *pair)]
 
 
-def _notes(totals: int, finder: TotalFinder) -> list[str]:
-    notes = [
-        f"Its printed totals ({totals}) are left out; put with_totals. before its name to have them." * bool(totals),
-        f'Rows labelled "Total" that do not add up the rows above ({finder.doubtful}) are counted as data.'
-        * bool(finder.doubtful),
-    ]
-    return list(filter(None, notes))
+def _notes(totals: int, doubtful: int, is_too_wide: bool) -> Iterator[str]:
+    if totals:
+        yield f"Its printed totals ({totals}) are left out; put with_totals. before its name to have them."
+    if doubtful:
+        yield f'Rows labelled "Total" that do not add up the rows above ({doubtful}) are counted as data.'
+    if is_too_wide:
+        yield f"Only its first {_MOST_COLUMNS:,} columns can be queried."

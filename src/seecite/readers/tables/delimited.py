@@ -97,6 +97,9 @@ class _Lines:
         return self
 
     def __next__(self) -> str:
+        if self.taken and self._again:
+            # An open quote has run through these lines in vain once. Trying again would take quadratic time.
+            raise csv.Error
         self.taken.append(line := self._again.popleft() if self._again else next(self._lines)[0])
         return line
 
