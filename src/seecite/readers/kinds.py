@@ -42,7 +42,7 @@ _FORMATS = [
     Format("text", "text.markdown", "md markdown mdx", 100 * _MB),
     Format("text", "text.plain", "txt text rst adoc org tex", 100 * _MB),
     Format("code", "text.code", _PROGRAMS, 20 * _MB),
-    Format("data", "text.code", "log json yaml yml toml ini cfg conf properties", 100 * _MB),
+    Format("data", "text.code", "log json yaml yml toml ini cfg conf properties ics vcf", 100 * _MB),
     Format("data", "text.records", "jsonl ndjson", 100 * _MB),
     Format("data", "text.elements", "xml", 100 * _MB),
     Format("document", "text.notebook", "ipynb", 200 * _MB),

@@ -6,7 +6,7 @@ import pytest
 
 from seecite.core.blocks import Code, Heading
 from tests.files import items_in
-from tests.readers.reading import png, reading, text_in
+from tests.readers.reading import png, reading, tables_of, text_in
 
 
 def test_html_is_what_a_browser_shows(folder):
@@ -79,10 +79,18 @@ def test_a_declared_encoding_is_followed(folder, words, encoding):
     assert text_in(folder / "a.html", f'<meta charset="{encoding}"><p>{words}'.encode(encoding)) == words
 
 
-def test_unclosed_tags_take_linear_time(folder):
+@pytest.mark.parametrize("line", ['<font size="2">a line<br>', "<div><font>a line</b>", "<table><tr><td>a line"])
+def test_unclosed_tags_take_linear_time(folder, line):
     def seconds(lines):
         start = time.process_time()
-        assert text_in(folder / "a.html", '<font size="2">a line<br>' * lines).count("line") == lines
+        assert text_in(folder / "a.html", line * lines).count("line") == lines
         return time.process_time() - start
 
     assert seconds(20_000) < 30 * seconds(2000)
+
+
+def test_tables_and_hidden_text_outlast_deep_nesting(folder):
+    rows = "".join(f"<tr><td><b>town{number}</b><td>{number}<s>0</s>" for number in range(3000))
+    items, _ = reading(folder / "a.html", f"{'<font>' * 2000}<table><tr><th>Town<th>Bikes{rows}</table>")
+    cells = [row.cells for table in tables_of(items) for row in table.rows]
+    assert cells == [[f"town{number}", str(number)] for number in range(3000)]

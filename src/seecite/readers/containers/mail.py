@@ -138,7 +138,7 @@ def _attached(part: EmailMessage) -> Member:
         and isinstance(inner := part.get_payload(0), EmailMessage)
     ):
         return _forwarded(inner, name)
-    suffix = "" if name and Path(name).suffix else mimetypes.guess_extension(kind) or ""
+    suffix = "" if name and Path(name).suffix else mimetypes.guess_extension(kind) or ".txt" * kind.startswith("text/")
     return Member.holding((name or "attachment").encode(errors="replace").decode() + suffix, _content(part))
 
 

@@ -87,7 +87,7 @@ class _Unpacker:
         for found in reader.contents(path, options) if isinstance(reader, Container) else reader.read(path, options):
             if isinstance(found, FileInfo):
                 self.omissions += [f"{name}: {omission}" if name else omission for omission in found.omissions]
-                self.info = self.info if name else found
+                self.info = self.info if name or self.info != FileInfo() else replace(found, omissions=())
             elif isinstance(found, tuple):
                 item, image = found
                 yield _renumbered(self._adopted(item, image, name) if name else item, parts, tables), image

@@ -10,6 +10,7 @@ from olefile import OleFileIO, isOleFile
 from oxmsg.properties import Properties
 from oxmsg.storage import Storage
 
+from seecite.core.blocks import FileInfo
 from seecite.readers.containers import mail, members
 from seecite.readers.containers.members import Contents
 from seecite.readers.options import Options
@@ -19,7 +20,7 @@ count_pages = mail.count_pages
 
 # The numbers of properties, and the lengths of the headers before them, are those of [MS-OXPROPS] and [MS-OXMSG].
 _SUBJECT, _SENT, _RECEIVED, _RECIPIENT_KIND = 0x0037, 0x0039, 0x0E06, 0x0C15
-_BODY, _HTML = 0x1000, 0x1013
+_BODY, _RTF, _HTML = 0x1000, 0x1009, 0x1013
 _SENDER = 0x0C1A, 0x5D01, 0x0C1F
 _RECIPIENT = 0x3001, 0x39FE, 0x3003
 _FILE_NAMES, _DATA, _CONTENT_ID = (0x3707, 0x3704, 0x3001), 0x3701, 0x3712
@@ -30,10 +31,13 @@ _RECIPIENT_HEADERS = {1: "To", 2: "Cc", 3: "Bcc"}
 
 def contents(path: Path, options: Options) -> Contents:
     if not isOleFile(str(path)):
-        return mail.contents(path, options)  # Other mail programs give the same suffix to plain email.
+        yield from mail.contents(path, options)  # Other mail programs give the same suffix to plain email.
+        return
     with OleFileIO(str(path)) as file:
         storage = Storage.from_ole(file)
-    return mail.contents_of(_email(storage, _OUTERMOST_HEADER), path, options)
+    yield from mail.contents_of(_email(storage, _OUTERMOST_HEADER), path, options)
+    if {each.pid for each in Properties(storage, _OUTERMOST_HEADER)} & {_BODY, _HTML, _RTF} == {_RTF}:
+        yield FileInfo(omissions=["its body: it is only in Outlook's rich text; save the message as EML"])
 
 
 def _email(storage: Any, header: int) -> EmailMessage:

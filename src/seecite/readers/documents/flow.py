@@ -25,6 +25,7 @@ _SMALLEST_PICTURE = 48
 _LEAD_IN_WORDS = ITEM_WORDS // 4
 """Text that is shorter stays with what follows it."""
 _LONGEST_HEADING = 400
+_LETTERS_A_STRETCH = 100_000
 
 
 @dataclass(frozen=True)
@@ -161,7 +162,9 @@ class Flow:
 
 
 def size_of(text: str) -> int:
-    """How many words it counts as."""
+    """About how many words it has."""
+    if len(text) > _LETTERS_A_STRETCH:
+        return len(text) // 6
     words = len(text.split())
     return words if text.isascii() and len(text) <= 20 * words else len(word_spans(text))
 
@@ -177,6 +180,16 @@ def _block(words: Words) -> _Prose:
     return words if isinstance(words, Block) else Paragraph(words.text, lines=words.lines)
 
 
+def _passages(text: str) -> Iterator[tuple[int, int]]:
+    """Found a stretch at a time, since one line may be a whole file."""
+    first = 0
+    while first < len(text):
+        last = first + _LETTERS_A_STRETCH
+        last = max(text.find(" ", last, last + 1000), last)
+        yield from ((first + start, first + end) for start, end in passages(text[first:last], ITEM_WORDS))
+        first = last
+
+
 def _cut(words: Words) -> Iterator[_Prose]:
     """A block, or if it is too long for an item, its passages."""
     text = words.text
@@ -186,7 +199,7 @@ def _cut(words: Words) -> Iterator[_Prose]:
         return
     line = words.lines[0] if words.lines and is_line_for_line(words) else None
     offset = 0
-    for start, end in passages(text, ITEM_WORDS):
+    for start, end in _passages(text):
         lines = words.lines
         if line is not None:
             line += text.count("\n", offset, start)

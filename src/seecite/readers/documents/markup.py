@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from lxml import etree
@@ -27,6 +28,10 @@ _BLOCK = re.compile(
 # XHTML may close these at once, but to an HTML parser they would swallow the rest of the page.
 _EMPTY_RAW_TEXT = re.compile(r"<(?:title|script|style|textarea|iframe)\b[^<>]*/>")
 _DECLARED = re.compile(rb"""<(?:meta|\?xml)[^<>]+(?:charset|encoding)=["']?([\w-]+)""", re.I)
+_BYTES_A_FEED = 16_000
+_DEEPEST_TABLE = 30
+_DEEPEST = 512
+"""Browsers, too, stop nesting elements here."""
 _NO_SIZE = re.compile(r"font-size\s*:\s*0(?![.\d])")
 _SPACES = re.compile(r"\s+")
 _WRITTEN_INPUTS = ("text", "number", "date", "email", "tel", "url", "time")
@@ -47,7 +52,13 @@ def parse(html: str, resolve: Resolver = local_path) -> Page:
     """Parsed as a stream of events, so that time is linear however deeply unclosed tags nest."""
     builder = _Builder(Styles(html), resolve)
     parser = etree.HTMLParser(target=builder, encoding="utf-8", huge_tree=True)
-    parser.feed(_EMPTY_RAW_TEXT.sub("", html).encode(errors="replace") or b" ")
+    content, start = _EMPTY_RAW_TEXT.sub("", html).encode(errors="replace") + b" ", 0
+    while start < len(content):
+        end = max(content.find(b"<", start + _BYTES_A_FEED), 0) or len(content)
+        parser.feed(content[start:end])
+        # The parser looks through every open element for each end tag.
+        parser.feed("".join(f"</{tag}>" for tag in builder.too_deep()).encode())
+        start = end
     parser.close()
     return builder.page
 
@@ -83,6 +94,7 @@ class _Context(NamedTuple):
     is_raised: bool = False
     listing: _List | None = None
     rows: _Rows | None = None
+    tables: int = 0
 
 
 type _Rows = list[list[Cell]]
@@ -141,6 +153,11 @@ class _Builder:
     def close(self) -> None:
         self._end_block()
 
+    def too_deep(self) -> list[str]:
+        """The innermost open elements past the limit that can be closed with no change to the text."""
+        pairs = zip(self._open[:_DEEPEST:-1], self._open[-2::-1], strict=False)
+        return [inner.tag for inner, _ in takewhile(lambda pair: _adds_nothing(*pair), pairs)]
+
     def _block(self, context: _Context, attributes: Mapping[str, str]) -> _Context:
         match tag := context.tag:
             case "ol" | "ul":
@@ -153,8 +170,8 @@ class _Builder:
                     number = _number(attributes, "value", own.number)
                     self._marker, own.number = f"{numeral(number, own.style)}.", number + 1
             case "table":
-                is_layout = attributes.get("role") in ("presentation", "none")
-                return context._replace(rows=None if is_layout else [], role="")
+                is_layout = attributes.get("role") in ("presentation", "none") or context.tables > _DEEPEST_TABLE
+                return context._replace(rows=None if is_layout else [], role="", tables=context.tables + 1)
             case "tr" if context.rows is not None:
                 context.rows.append([])
             case "td" | "th" if context.rows is not None:
@@ -207,6 +224,11 @@ class _Builder:
         paragraph = Paragraph(text)
         self._term = paragraph if context.role == "dt" else None
         return paragraph
+
+
+def _adds_nothing(inner: _Context, outer: _Context) -> bool:
+    same = all(own is other for own, other in zip(inner._replace(tag=outer.tag), outer, strict=True))
+    return same and not inner.is_hidden and inner.tag not in ("tr", "tbody", "thead")
 
 
 def _number(attributes: Mapping[str, str], name: str, default: int = 1) -> int:
