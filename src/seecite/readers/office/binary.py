@@ -104,12 +104,14 @@ def _numbered(pieces: list[Piece], content: bytes) -> Iterator[Piece]:
     entries: deque[Heading | ListItem] = deque()
     with suppress(UnreadableError):
         entries += (each for each in Converted(content, "doc").whole() if isinstance(each, Heading | ListItem))
-    for piece in pieces:
+    for number, piece in enumerate(pieces):
         if isinstance(piece, Heading | ListItem):
             ahead = enumerate(islice(entries, _LOOK_AHEAD))
             if (at := next((at for at, entry in ahead if _is_within(piece.text, entry.text)), None)) is not None:
                 *_, entry = (entries.popleft() for _ in range(at + 1))
                 piece = _with_number(piece, entry)
+            elif number and isinstance(piece, Heading):
+                piece = Paragraph(piece.text)  # office-oxide takes short lines for headings.
         yield piece
 
 
