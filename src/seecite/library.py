@@ -226,6 +226,7 @@ class Library:
     ) -> list[Topic]:
         """The KnowledgeMap's units, largest first. A model writes the missing titles of all, none or those given."""
         scope = self.scope()
+        scope.allow_offline = True
         units, sources = scope.map.units, scope.catalogue.sources
         tools = Toolbox(scope)
         labels = tools.topics.labels(unit.id for unit in units)

@@ -1,6 +1,8 @@
 """The tools that list the tables in scope, and query them."""
 
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from seecite.core.tables import QueryResult, TableInfo
 from seecite.index.retrieval.scope import Scope
@@ -21,7 +23,11 @@ class Sql:
             info.name: StoredTable(info, partial(store.parquet, row_id, files[info.source.path].digest))
             for row_id, info in self._in_scope().items()
         }
-        return run_query(sql, stored)
+        result = run_query(sql, stored)
+        # Rows that are hidden, for one, are in no total.
+        read = dict.fromkeys(source.path for source in result.sources)
+        omitted = [f"{Path(path).name}: {omission}." for path in read for omission in files[path].omissions]
+        return replace(result, notes=[*result.notes, *omitted])
 
     def _in_scope(self) -> dict[str, TableInfo]:
         scope = self._scope

@@ -82,3 +82,12 @@ def test_the_limit_on_members_is_shared_by_all_levels(folder, monkeypatch):
     inner = zipped({"a.txt": "a", "b.txt": "b", "c.txt": "c"})
     items, info = reading(folder / "a.zip", zipped({f"{number}.zip": inner for number in range(5)}))
     assert len(items) == 6 and info.omissions[0].startswith("the rest of it")
+
+
+def test_a_member_is_searched_and_its_page_is_shown(folder, library, tmp_path):
+    pdf = write_pdf(tmp_path / "a.pdf", "otter", "walrus").read_bytes()
+    (folder / "a.zip").write_bytes(zipped({"March/report.pdf": pdf, "note.txt": "seal"}))
+    library.add(folder)
+    source = library.search("walrus")[0].source
+    assert (source.member, source.page) == ("March/report.pdf", 2)
+    assert max(library.render(source, 400).size) == 400
