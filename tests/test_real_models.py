@@ -48,7 +48,9 @@ def test_the_demo_prints_what_the_readme_shows(sample):
     root = EXAMPLES.parent
     arguments = shlex.split((root / "scripts" / "demo").read_text().splitlines()[-1])[1:]
     command = [sys.executable, "-m", "seecite", *arguments, "--library", sample.location, "--model", SMALL]
-    printed = subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout
+    done = subprocess.run(command, cwd=root, capture_output=True, encoding="utf-8", check=True)
+    assert not re.search("Warning|leaked", done.stderr)
+    printed = done.stdout
     assert printed.startswith("Ferry Terminal\n")
     assert printed in (root / "README.md").read_text("utf-8")
 

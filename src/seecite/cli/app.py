@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -51,9 +52,17 @@ def _root(
         gc.set_threshold(*gc.get_threshold()[:2], 1000)
 
 
+def _skip_last_collection() -> None:
+    """Saves the second that Python would spend, as it exits, on freeing the libraries' many objects."""
+    gc.freeze()
+    # Triton, which PyTorch imports, would then report those objects as leaks.
+    sys.stderr.flush()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
 def main() -> None:
     allow_any_character()
-    atexit.register(gc.freeze)  # Nothing is gained by a last sweep of the libraries' many objects.
+    atexit.register(_skip_last_collection)
     log = logging.getLogger("seecite")
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [MessageHandler()], False
