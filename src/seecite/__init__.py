@@ -16,9 +16,10 @@ if TYPE_CHECKING:
     from seecite.index.ingest.status import Status
     from seecite.index.ingest.sync import Report
     from seecite.index.storage.records import Failure
-    from seecite.library import Library, Topic
+    from seecite.library import Library
     from seecite.models.protocol import Model, Reply, Request
     from seecite.tools.files import File
+    from seecite.tools.topics import Topic
 
 # ONNX Runtime, which runs OCR and the text encoders, otherwise reports its use to its maker.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -5,7 +5,6 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Collection, Coroutine, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import partial, wraps
 from pkgutil import resolve_name
@@ -39,6 +38,7 @@ from seecite.readers import picture, pixels
 from seecite.tools.document import Document, Pages
 from seecite.tools.files import File
 from seecite.tools.toolbox import Toolbox
+from seecite.tools.topics import Topic
 
 log = logging.getLogger(__name__)
 
@@ -60,20 +60,6 @@ def _in_thread[**Arguments, Result](
         return await asyncio.to_thread(method, *arguments, **options)
 
     return wraps(method)(twin)
-
-
-@dataclass(frozen=True)
-class Topic:
-    """A unit of the KnowledgeMap. It has no title or description until a model has written them."""
-
-    id: int
-    title: str | None
-    description: str | None
-    items: int
-    files: int
-    examples: list[Source]
-    position: tuple[float, float]
-    """Where to draw it, from 0 to 1 each way."""
 
 
 class Library:
@@ -224,29 +210,15 @@ class Library:
         model: PathLike | Model | None = None,
         on_progress: Callable[[Progress], None] = lambda progress: None,
     ) -> list[Topic]:
-        """The KnowledgeMap's units, largest first. A model writes the missing titles of all, none or those given."""
-        scope = self.scope()
-        scope.allow_offline = True
-        units, sources = scope.map.units, scope.catalogue.sources
-        tools = Toolbox(scope)
-        labels = tools.topics.labels(unit.id for unit in units)
-        wanted = (unit for unit in units if (describe if isinstance(describe, bool) else unit.id in describe))
-        if missing := [unit.id for unit in wanted if unit.id not in labels]:
+        """The KnowledgeMap's topics, largest first. A model writes the missing titles of all, none or those given."""
+        tools = self._browsing(None)
+        topics = tools.topics()
+        untitled = (topic.id for topic in topics if topic.title is None)
+        if missing := [each for each in untitled if (describe if isinstance(describe, bool) else each in describe)]:
             agent = Agent(self.model(model), strategy_named("full"), self.settings)
-            labels |= agent.label_topics(missing, tools, lambda done: on_progress(Progress("", done, len(missing))))
-        topics = [
-            Topic(
-                unit.id,
-                labels[unit.id].title if unit.id in labels else None,
-                labels[unit.id].description if unit.id in labels else None,
-                len(unit.members),
-                len({sources[item].path for item in unit.members if item in sources}),
-                [sources[item] for item in unit.exemplars if item in sources],
-                position,
-            )
-            for unit, position in zip(units, scope.map.positions(), strict=True)
-        ]
-        return sorted(topics, key=lambda topic: -topic.items)
+            written = agent.label_topics(missing, tools, lambda done: on_progress(Progress("", done, len(missing))))
+            topics = tools.topics(written)
+        return topics
 
     def transcript(self, path: PathLike) -> str:
         """What is said in a recording, as WebVTT."""

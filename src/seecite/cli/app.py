@@ -11,14 +11,14 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from seecite.cli import asking, downloading, evaluating, library_commands, reading, serving, training
+from seecite.cli.commands import asking, downloading, evaluating, library, reading, serving, training
 from seecite.cli.terminal import MessageHandler, allow_any_character, messages, plain, results
 from seecite.core.errors import SeeciteError, UsageError
 
 _LONG_RUNNING = ("eval", "synthesize", "train", "serve", "mcp")
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command("index")(library_commands.index)
+app.command("index")(library.index)
 app.command("ask")(asking.ask)
 app.command("search")(asking.search)
 for command in (
@@ -31,10 +31,10 @@ for command in (
     reading.query,
 ):
     app.command()(command)
-app.command("status")(library_commands.status)
-app.command("remove")(library_commands.remove)
-app.command("map")(library_commands.knowledge_map)
-app.command("transcript")(library_commands.transcript)
+app.command("status")(library.status)
+app.command("remove")(library.remove)
+app.command("map")(library.knowledge_map)
+app.command("transcript")(library.transcript)
 app.command("download")(downloading.download)
 app.command("eval")(evaluating.evaluate)
 app.command("synthesize")(training.synthesize)

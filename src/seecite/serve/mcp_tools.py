@@ -58,7 +58,7 @@ def create_server(library: Library) -> MCPServer:
         query: str = "",
         k: Annotated[int, Field(ge=1, le=50)] = 5,
         within: Within = None,
-        topic: Annotated[int | None, Field(description="Keep to this unit of the map.")] = None,
+        topic: Annotated[int | None, Field(description="Keep to this topic of the map.")] = None,
         image: Photo = None,
         kind: Kind = None,
         where: Where = None,

@@ -1,7 +1,8 @@
 """The tool for the KnowledgeMap's topics, which it names by their ids."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 
 from seecite.core.items import Item
@@ -11,9 +12,32 @@ from seecite.index.retrieval.scope import Scope
 from seecite.tools.labels import Label, LabelCache
 
 
+@dataclass(frozen=True)
+class Topic:
+    """A group of items in the KnowledgeMap, which MM-R2 calls a unit. It has no title until a model writes one."""
+
+    id: int
+    title: str | None
+    description: str | None
+    items: int
+    files: int
+    examples: list[Source]
+    position: tuple[float, float]
+    """Where to draw it, from 0 to 1 each way."""
+
+
 class Topics:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
+
+    def __call__(self, just_written: Mapping[int, Label] | None = None) -> list[Topic]:
+        """Every topic, largest first. A library that is read-only cannot keep the labels that were just written."""
+        labels, topics = {**self.labels(self.sizes()), **(just_written or {})}, []
+        for (topic, size), position in zip(self.sizes().items(), self._scope.map.positions(), strict=True):
+            title, description = (label.title, label.description) if (label := labels.get(topic)) else (None, None)
+            files = len({source.path for source in self.sources(topic)})
+            topics.append(Topic(topic, title, description, size, files, self._example_sources(topic), position))
+        return sorted(topics, key=lambda topic: -topic.items)
 
     def sizes(self) -> dict[int, int]:
         """Each topic of the whole library, with its number of items."""

@@ -85,12 +85,12 @@ def content_routes(library: Library, arrivals: uploads.Uploads, queue: IndexingQ
 
     @routes.get("/map")
     def topics() -> Any:
-        """The KnowledgeMap's units, with the titles that have been written so far."""
+        """The KnowledgeMap's topics, with the titles that have been written so far."""
         return as_json(library.map(describe=False))
 
     @routes.post("/map/{topic}/title")
     def title(topic: int) -> Any:
-        """Has the model write one unit's title, if it has none."""
+        """Has the model write one topic's title, if it has none."""
         described = [each for each in library.map(describe=[topic]) if each.id == topic]
         if not described:
             raise MissingPathError("There is no such topic. List the map again.")

@@ -79,7 +79,7 @@ class _WithPhoto(FilesRequest):
 class SearchRequest(_WithPhoto):
     query: Words = ""
     k: int = Field(5, ge=1, le=100)
-    topic: int | None = Field(None, description="The id of a unit of the map.")
+    topic: int | None = Field(None, description="The id of a topic of the map.")
 
 
 class AskRequest(_WithPhoto):

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import seecite
-from seecite.cli.library_commands import indexing
+from seecite.cli.commands.library import indexing
 from seecite.cli.options import Adapter, BaseUrl, Json, ModelName, Profile, Ray
 from seecite.cli.terminal import messages, print_json, progress_bar
 from seecite.core.settings import MemoryPolicy

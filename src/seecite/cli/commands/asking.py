@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 import seecite
 from seecite.cli import options
-from seecite.cli.library_commands import indexing
+from seecite.cli.commands.library import indexing
 from seecite.cli.terminal import messages, plain, print_json, progress_bar
 from seecite.core.errors import SeeciteError, UsageError
 from seecite.core.settings import MemoryPolicy
