@@ -12,7 +12,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from seecite.readers.pages.graphics import Bounds, address
-from seecite.readers.pages.layout.runs import RIGHT_TO_LEFT
+from seecite.readers.pages.layout.runs import RIGHT_TO_LEFT, superscript
 
 SLANTED = 4
 """The direction of text that runs along neither axis. The others count quarter turns anticlockwise."""
@@ -20,8 +20,6 @@ SLANTED = 4
 # PDFium joins the halves of a word that has a hyphen at a line's end, and marks the place.
 _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi$|-medii|cmbx|sfbx")
-_RAISABLE = re.compile(r"[\d+−–(),-]*\d[\d+−–(),-]*|[+−–-]")
-_RAISED = str.maketrans("0123456789+-−–()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾")
 # Word and its like set these in Wingdings, whose letters have no meaning of their own.
 _DINGBATS = {"\uf0fc": "✓", "\uf0fb": "✗", "\uf0fe": "☑", "\uf0fd": "☒", "\uf078": "☒", "\uf0a8": "☐", "\uf06f": "☐"}
 
@@ -34,6 +32,8 @@ class Style(NamedTuple):
     size: float
     direction: int
     bold: bool
+    along: tuple[float, float]
+    """The unit vector of its lines, which may be a little tilted."""
 
 
 class Printed(NamedTuple):
@@ -67,7 +67,8 @@ class Glyphs:
 
     def is_junk(self) -> bool:
         """Whether the fonts do not say which letters they draw."""
-        sample = [letter.start() for letter in re.finditer(r"\S", self.text)][::7]
+        step = max(len(self.text) // 200, 1)
+        sample = [index for index in range(0, len(self.text), step) if not self.text[index].isspace()]
         unmapped = sum(
             raw.FPDFText_HasUnicodeMapError(self._raw, index) == 1
             or unicodedata.category(self.text[index]) in ("Cc", "Co", "Cn")
@@ -94,15 +95,20 @@ class Glyphs:
         bounds: Bounds = self._text_page.get_charbox(index)
         return bounds
 
+    def is_left_out(self, handle: Any) -> bool:
+        """Whether a text object has no letters here. PDFium passes over one that repeats another in the same place."""
+        return bool(raw.FPDFTextObj_GetText(handle, self._raw, None, 0) <= 2)
+
     def style(self, index: int) -> Style:
         handle = raw.FPDFText_GetTextObject(self._raw, index)
         if (known := self._styles.get(key := address(handle))) is None:
             raw.FPDFText_GetMatrix(self._raw, index, matrix := self._matrix)
             nominal = raw.FPDFText_GetFontSize(self._raw, index)
-            turns = math.atan2(matrix.b * nominal, matrix.a * nominal) / (math.pi / 2)
+            angle = math.atan2(matrix.b * nominal, matrix.a * nominal)
+            turns, along = angle / (math.pi / 2), (math.cos(angle), math.sin(angle))
             direction = round(turns) % 4 if abs(turns - round(turns)) < 0.08 else SLANTED
             size = abs(nominal * (matrix.a * matrix.d - matrix.b * matrix.c)) / (math.hypot(matrix.a, matrix.b) or 1)
-            known = self._styles[key] = Style(handle, key, size, direction, self._is_bold(handle))
+            known = self._styles[key] = Style(handle, key, size, direction, self._is_bold(handle), along)
         return known
 
     def _is_bold(self, handle: Any) -> bool:
@@ -120,12 +126,12 @@ class Glyphs:
             yield whole
             return
         is_plain = first.size == last.size and self.text[start:end].rstrip(".,").isalpha()
-        if is_plain and abs(self._baseline(end - 1, first.direction) - whole.baseline) < first.size / 6:
+        if is_plain and abs(self._baseline(end - 1, first) - whole.baseline) < first.size / 6:
             yield whole
             return
         level = whole.baseline
         for index in range(start + 1, end):
-            if abs((own := self._baseline(index, first.direction)) - level) > first.size / 6:
+            if abs((own := self._baseline(index, first)) - level) > first.size / 6:
                 yield self._printed(start, index, self.style(start), self.style(index - 1))
                 start, level = index, own
         yield self._printed(start, end, self.style(start), last)
@@ -144,13 +150,12 @@ class Glyphs:
         elif first.direction == 0 and top - bottom > 1.8 * max(height, first.size) > right - left:
             style = first._replace(direction=3)  # Chinese or Japanese, set in upright lines.
             return Printed(self._spelling(start, end), start, end, (left, bottom, right, top), -left, style, last)
-        baseline = self._baseline(start, first.direction)
+        baseline = self._baseline(start, first)
         return Printed(self._spelling(start, end), start, end, (left, bottom, right, top), baseline, style, last)
 
-    def _baseline(self, index: int, direction: int) -> float:
+    def _baseline(self, index: int, style: Style) -> float:
         raw.FPDFText_GetCharOrigin(self._raw, index, self._x, self._y)
-        down = self._x.value if direction % 2 else -self._y.value
-        return -down if direction in (2, 3) else down
+        return self._x.value * style.along[1] - self._y.value * style.along[0]
 
     def _rejoined(self, before: Printed, piece: Printed) -> Printed | None:
         """One word, if no space was printed between the two. PDFium takes a change of level for a new line."""
@@ -164,17 +169,17 @@ class Glyphs:
         gap, rise = max(b[axis] - a[axis + 2], a[axis] - b[axis + 2]), before.baseline - piece.baseline
         if between == " " and not raw.FPDFText_IsGenerated(self._raw, before.end):
             return None
-        is_initial = not between and len(before.text) == 1 and size > 1.8 * own
+        is_initial = len(before.text) == 1 and before.text.isupper() and size > 1.8 * own and abs(gap) < own / 2
         is_near = abs(rise) < 0.7 * max(size, own) and -(0.2 * min(size, own) if between else size) < gap < (
             0.12 if between else 0.5
         ) * max(size, own)
         if not (is_initial or is_near or (not between and piece.style.direction == SLANTED)):
             return None
         first, second = before.text, piece.text
-        if rise > size / 6 and own <= size and _RAISABLE.fullmatch(second):
-            second = second.translate(_RAISED)
-        elif -rise > own / 6 and size < own and _RAISABLE.fullmatch(first):
-            first = first.translate(_RAISED)
+        if rise > size / 6 and own <= size:
+            second = superscript(second)
+        elif -rise > own / 6 and size < own:
+            first = superscript(first)
         main = piece if is_initial or own > 1.1 * size else before
         bounds = min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
         return Printed(first + second, before.start, piece.end, bounds, main.baseline, main.style, piece.last_style)

@@ -34,6 +34,8 @@ class Graphics:
     patches: list[Patch] = field(default_factory=list)
     order: dict[int, int] = field(default_factory=dict)
     """When each text object is drawn, by its address."""
+    texts: list[tuple[int, Any]] = field(default_factory=list)
+    """The text objects, each after its order."""
     groups: dict[int, int] = field(default_factory=dict)
     """For a text object inside a form object, which may be cropped or switched off as a whole, that form's address."""
 
@@ -46,26 +48,52 @@ def address(handle: Any) -> int:
     return ctypes.addressof(handle.contents) if handle else 0
 
 
-def fill_colour(handle: Any) -> Colour:
+def colour_of(handle: Any, of_outline: bool = False) -> Colour:
+    get = raw.FPDFPageObj_GetStrokeColor if of_outline else raw.FPDFPageObj_GetFillColor
     red, green, blue, alpha = parts = [ctypes.c_uint() for _ in range(4)]
-    return (
-        (red.value, green.value, blue.value, alpha.value)
-        if raw.FPDFPageObj_GetFillColor(handle, *parts)
-        else (0, 0, 0, 255)
-    )
+    return (red.value, green.value, blue.value, alpha.value) if get(handle, *parts) else (0, 0, 0, 255)
+
+
+def bounds_of(handle: Any) -> Bounds:
+    left, bottom, right, top = edges = [ctypes.c_float() for _ in range(4)]
+    raw.FPDFPageObj_GetBounds(handle, *edges)
+    return left.value, bottom.value, right.value, top.value
+
+
+class Clips:
+    """The regions to which objects are cut off. Many objects share one outline, so each is measured once."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, Bounds] = {}
+
+    def of(self, handle: Any) -> list[Bounds]:
+        clip, found = raw.FPDFPageObj_GetClipPath(handle), []
+        for path in range(raw.FPDFClipPath_CountPaths(clip)):
+            if (key := address(raw.FPDFClipPath_GetPathSegment(clip, path, 0))) and key not in self._known:
+                count = raw.FPDFClipPath_CountPathSegments(clip, path)
+                xs, ys = zip(
+                    *(_point(raw.FPDFClipPath_GetPathSegment(clip, path, at)) for at in range(count)), strict=True
+                )
+                self._known[key] = min(xs), min(ys), max(xs), max(ys)
+            found += [self._known[key]] if key else []
+        return found
+
+
+def _point(segment: Any) -> tuple[float, float]:
+    raw.FPDFPathSegment_GetPoint(segment, x := ctypes.c_float(), y := ctypes.c_float())
+    return x.value, y.value
 
 
 def graphics_of(page: pdfium.PdfPage) -> Graphics:
     found = Graphics()
-    edges = [ctypes.c_float() for _ in range(4)]
     for order, (handle, kind, matrix, form) in enumerate(_objects(page.raw, None, 0, 0)):
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             found.order[key := address(handle)] = order
+            found.texts.append((order, handle))
             if form:
                 found.groups[key] = form
-        elif raw.FPDFPageObj_GetBounds(handle, *edges):
-            bounds = edges[0].value, edges[1].value, edges[2].value, edges[3].value
-            bounds = matrix.on_rect(*bounds) if matrix else bounds
+        else:
+            bounds = matrix.on_rect(*bounds_of(handle)) if matrix else bounds_of(handle)
             if kind == raw.FPDF_PAGEOBJ_PATH:
                 _add_path(found, handle, bounds, order, matrix)
             else:
@@ -99,15 +127,16 @@ def _add_path(found: Graphics, handle: Any, bounds: Bounds, order: int, matrix: 
     short, long = sorted([bounds[2] - bounds[0], bounds[3] - bounds[1]])
     if long < 2 * _THICKEST_RULE:
         return
-    if short <= _THICKEST_RULE:
-        found.rules.append(bounds)
-        return
     raw.FPDFPath_GetDrawMode(handle, filled := ctypes.c_int(), stroked := ctypes.c_int())
+    colour = colour_of(handle) if filled.value else None
+    has_outline = stroked.value and colour_of(handle, of_outline=True)[3]
+    if short <= _THICKEST_RULE:
+        found.rules += [bounds] if has_outline or (colour and colour[3]) else []
+        return
     segments = raw.FPDFPath_CountSegments(handle)
-    if filled.value:
-        colour = fill_colour(handle)
+    if colour and colour[3]:
         found.patches.append(Patch(bounds, order, colour, is_solid=segments <= 5 and colour[3] == 255))
-    if stroked.value:
+    if has_outline:
         raw.FPDFPageObj_GetStrokeWidth(handle, width := ctypes.c_float())
         if not filled.value and width.value > _THICKEST_RULE:
             found.patches.append(Patch(bounds, order))  # A marker pen.
@@ -117,12 +146,10 @@ def _add_path(found: Graphics, handle: Any, bounds: Bounds, order: int, matrix: 
 
 def _straight_lines(path: Any, segments: int, matrix: pdfium.PdfMatrix) -> Iterator[Bounds]:
     """The level and upright parts of an outline."""
-    x, y = ctypes.c_float(), ctypes.c_float()
     last = None
     for index in range(segments):
         segment = raw.FPDFPath_GetPathSegment(path, index)
-        raw.FPDFPathSegment_GetPoint(segment, x, y)
-        point = matrix.on_point(x.value, y.value)
+        point = matrix.on_point(*_point(segment))
         if last and raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_LINETO:
             (left, right), (bottom, top) = sorted([last[0], point[0]]), sorted([last[1], point[1]])
             if min(right - left, top - bottom) < 0.5 and max(right - left, top - bottom) > 2 * _THICKEST_RULE:

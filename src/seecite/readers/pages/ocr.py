@@ -39,6 +39,8 @@ def _engine() -> Any:
             "Det.limit_side_len": 1024,
             # On a CPU, padding lines to a batch's widest costs more than batching saves.
             "Rec.rec_batch_num": 1,
+            # A shorter line is padded to this width. At the usual 320, a table's cells take half as long again.
+            "Rec.rec_img_shape": [3, 48, 128],
             "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
             "EngineConfig.onnxruntime.intra_op_num_threads": usable_cores(),
         }

@@ -152,7 +152,7 @@ def _read_page(
         edge = OCR_EDGE if scanned or locked else PREVIEW_EDGE
         # A locked file cannot be drawn later, so its pages are kept from the start.
         picture = _draw(opened, WHOLE, edge) if locked or not options.words_only else None
-        has_figures = picture and not scanned and not options.words_only
+        has_figures = not (scanned or options.words_only or page.recognised)
         boxes = illustrations.choose(opened, graphics.images, page.words, picture) if picture and has_figures else []
         crops = [(box, _draw(opened, box, _crop_edge(opened, box))) for box in boxes]
     if picture and scanned:

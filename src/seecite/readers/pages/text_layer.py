@@ -14,7 +14,7 @@ from seecite.readers.pages.geometry import Line, Page, Rect, Word
 from seecite.readers.pages.glyphs import SLANTED, Glyphs, Printed
 from seecite.readers.pages.graphics import Graphics
 from seecite.readers.pages.layout.runs import runs_of
-from seecite.readers.pages.visibility import hidden_letters
+from seecite.readers.pages.visibility import hidden_letters, is_ocr_layer
 
 _ASCENT = 0.8
 _USUAL_SIZE = 10
@@ -34,7 +34,13 @@ def text_layer(page: pdfium.PdfPage, graphics: Graphics, annotations: Annotation
     words += [word for value in annotations.values for word in _typed(value, frame, main, size)]
     notes = [list(_typed(note, frame, main, size)) for note in annotations.notes]
     rules = [Rect(*rule) for rule in frame.upright(graphics.rules, main).tolist()]
-    return Page(words, *frame.size(main), rules, asides=[*_other_directions(printed, frame, main), *notes])
+    return Page(
+        words,
+        *frame.size(main),
+        rules,
+        is_ocr_layer(printed),
+        asides=[*_other_directions(printed, frame, main), *notes],
+    )
 
 
 def _on_page(words: list[Printed], frame: Frame) -> list[Printed]:

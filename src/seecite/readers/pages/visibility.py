@@ -5,8 +5,11 @@ with that text and without it: a letter is hidden if that makes no difference to
 """
 
 import ctypes
+from bisect import bisect
 from collections.abc import Hashable, Sequence
-from typing import Any
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, cast
 
 import numpy as np
 import pypdfium2 as pdfium
@@ -15,7 +18,7 @@ from pypdfium2 import raw
 
 from seecite.readers.pages.frame import Frame
 from seecite.readers.pages.glyphs import Glyphs, Printed, Style
-from seecite.readers.pages.graphics import Colour, Graphics, Patch, fill_colour
+from seecite.readers.pages.graphics import Bounds, Clips, Colour, Graphics, Patch, bounds_of, colour_of
 
 _PIXELS_A_POINT = 1.5
 _LONGEST_EDGE = 2400
@@ -23,6 +26,7 @@ _LEAST_CHANGE = 12
 _LEAST_CONTRAST = 48
 _MOST_PATCHES = 1000
 _MOST_GROUPS = 6
+_COPY_REACH = 5
 _SMALLEST_TYPE = 1.5
 _WHITE = (255, 255, 255, 255)
 _UNPAINTED = "unpainted"
@@ -38,32 +42,53 @@ def hidden_letters(page: pdfium.PdfPage, glyphs: Glyphs, words: Sequence[Printed
     unpainted = doubtful.pop(_UNPAINTED, [])
     groups = sorted(doubtful.items(), key=lambda entry: entry[0] != _COVERED)
     batches = [group for _, group in groups[:_MOST_GROUPS]] + [[w for _, group in groups[_MOST_GROUPS:] for w in group]]
-    hidden = {index for batch in batches if batch for index in _without_effect(drawing, glyphs, batch)}
+    hidden: set[int] = set()
+    for batch in filter(None, batches):
+        hidden |= _without_effect(drawing, glyphs, batch, list(_objects_of(batch, glyphs).values()))
     unseen = [word for word in doubtful.get(_COVERED, []) if word.start in hidden]
     hidden.update(index for word in unpainted for index in range(word.start, word.end))
     # Some programs put the OCR layer beneath the scan. Beneath a smaller picture, text is only covered.
     whole_page = [image for image in graphics.images if _area(image) > page.get_width() * page.get_height() / 2]
     layer = _within(unpainted, graphics.images) + _within(unseen, whole_page)
-    return hidden - {index for word in _over_print(drawing, layer) for index in range(word.start, word.end)}
+    hidden -= {index for word in _over_print(drawing, layer) for index in range(word.start, word.end)}
+    gone = [word for word in words if word.start in hidden]
+    if copies := _copies(_objects_of(gone, glyphs), glyphs, graphics):
+        hidden -= {i for word in gone for i in range(word.start, word.end)} - _without_effect(
+            drawing, glyphs, gone, copies
+        )
+    return hidden
+
+
+def is_ocr_layer(words: Sequence[Printed]) -> bool:
+    """Whether the words that remain on a page are mostly not drawn."""
+    sample = words[:: len(words) // 5 + 1]
+    return 2 * sum(_paint(word.style) is None for word in sample) > len(sample)
 
 
 def _doubtful(words: Sequence[Printed], graphics: Graphics) -> dict[Hashable, list[Printed]]:
     """Words by the reason to doubt them. Those with different reasons may lie on one another."""
     patches = sorted(sorted(graphics.patches, key=_area)[-_MOST_PATCHES:], key=lambda patch: patch.order)
     covered, grounds = _neighbours(words, patches, graphics)
-    paints: dict[int, tuple[Colour | None, Hashable]] = {}
+    paints: dict[int, tuple[Colour | None, Hashable, list[Bounds]]] = {}
+    clips = Clips()
     doubtful: dict[Hashable, list[Printed]] = {}
     for word, is_covered, ground in zip(words, covered, grounds, strict=True):
         for style in (word.style,) if word.style is word.last_style else (word.style, word.last_style):
             if style.key not in paints:
-                paints[style.key] = _paint(style), _layer(style) or graphics.groups.get(style.key)
-            colour, group = paints[style.key]
-            if colour is None and style is word.style and word.end - word.start:
+                paints[style.key] = (
+                    _paint(style),
+                    _layer(style) or graphics.groups.get(style.key),
+                    clips.of(style.handle),
+                )
+            colour, group, regions = paints[style.key]
+            if colour is None and style is word.style:
                 reason: Hashable = _UNPAINTED
             elif is_covered:
                 reason = (_COVERED, group) if isinstance(group, bytes) else _COVERED
             elif colour is None or _may_blend(colour, patches[ground] if ground >= 0 else None):
                 reason = "faint"
+            elif not group and not all(_holds(region, word) for region in regions):
+                reason = "clipped"
             else:
                 reason = "tiny" if style.size < _SMALLEST_TYPE else group
             if reason:
@@ -101,7 +126,7 @@ def _paint(style: Style) -> Colour | None:
         return None
     if mode != raw.FPDF_TEXTRENDERMODE_FILL and mode != raw.FPDF_TEXTRENDERMODE_FILL_STROKE:
         return (*_WHITE[:3], 1)  # An outline or a stencil: only drawing it will tell.
-    colour = fill_colour(style.handle)
+    colour = colour_of(style.handle)
     return colour if colour[3] or mode != raw.FPDF_TEXTRENDERMODE_FILL else None
 
 
@@ -118,12 +143,15 @@ def _layer(style: Style) -> bytes | None:
 
 
 def _may_blend(colour: Colour, ground: Patch | None) -> bool:
+    if ground is None:
+        return colour[3] < 64 or min(colour[:3]) > 255 - _LEAST_CONTRAST
+
     def resembles(other: Colour) -> bool:
         return max(abs(colour[0] - other[0]), abs(colour[1] - other[1]), abs(colour[2] - other[2])) < _LEAST_CONTRAST
 
-    if colour[3] < 64 or (ground and ground.colour and resembles(ground.colour)):
+    if colour[3] < 64 or (ground.colour and resembles(ground.colour)):
         return True
-    return not (ground and ground.is_solid) and resembles(_WHITE)
+    return not ground.is_solid and resembles(_WHITE)
 
 
 class _Drawing:
@@ -170,30 +198,48 @@ class _Drawing:
         return np.array(bitmap.to_numpy(), np.int16)
 
 
-def _without_effect(drawing: _Drawing, glyphs: Glyphs, words: Sequence[Printed]) -> set[int]:
-    handles = {
+def _objects_of(words: Sequence[Printed], glyphs: Glyphs) -> dict[int, Any]:
+    return {
         style.key: style.handle
         for word in words
         for style in ([word.style] if word.style is word.last_style else map(glyphs.style, range(word.start, word.end)))
     }
-    changed = drawing.changes_without(list(handles.values()))
+
+
+def _copies(objects: dict[int, Any], glyphs: Glyphs, graphics: Graphics) -> list[Any]:
+    """Text that is drawn again in the same place, as over its own shadow, has its letters in the first copy only."""
+    copies = []
+    for key, handle in objects.items():
+        own, at = bounds_of(handle), bisect(graphics.texts, graphics.order.get(key, 0), key=itemgetter(0))
+        for _, other in graphics.texts[at : at + _COPY_REACH]:
+            is_near = all(abs(a - b) < own[3] - own[1] for a, b in zip(own, bounds_of(other), strict=True))
+            if is_near and glyphs.is_left_out(other):
+                copies.append(other)
+    return copies
+
+
+def _without_effect(drawing: _Drawing, glyphs: Glyphs, words: Sequence[Printed], objects: Sequence[Any]) -> set[int]:
+    """The letters of these words that look the same without those objects."""
+    changed = drawing.changes_without(objects)
     hidden: set[int] = set()
     for word, place in zip(words, drawing.pixels([word.bounds for word in words]), strict=True):
-        own = changed[place]
-        along = own.any(axis=word.style.direction % 2)
-        if not along.any():
-            hidden.update(range(word.start, word.end))
-        elif not own[own.shape[0] // 3 : -(own.shape[0] // 3) or None].any() or _has_gap(along, word, drawing.scale):
-            letters = range(word.start, word.end)
-            places = drawing.pixels([glyphs.ink(index) for index in letters])
-            seen = [bool(changed[place].any()) for place in places]
+        across = word.style.direction % 2
+        own, letters = changed[place], range(word.start, word.end)
+        if not own.any():
+            hidden.update(letters)
+        elif _has_gap(_middle(own, across).any(axis=across), word, drawing.scale):
+            seen = [_middle(changed[place], across).any() for place in drawing.pixels(list(map(glyphs.ink, letters)))]
             # A thin letter may fall between the pixels, so it takes two in a row.
-            gone = [
-                not here and (len(seen) == 1 or False in seen[max(at - 1, 0) : at] + seen[at + 1 : at + 2])
-                for at, here in enumerate(seen)
-            ]
-            hidden.update(index for index, is_gone in zip(letters, gone, strict=True) if is_gone)
+            for is_seen, group in groupby(zip(letters, seen, strict=True), itemgetter(1)):
+                indices = [index for index, _ in group]
+                hidden.update(indices if not is_seen and len(indices) >= min(2, len(letters)) else ())
     return hidden
+
+
+def _middle[Pixels: NDArray[Any]](pixels: Pixels, axis: int) -> Pixels:
+    """The middle half along one axis. The tails of letters may show beyond what covers them."""
+    quarter = pixels.shape[axis] // 4
+    return cast(Pixels, pixels.take(range(quarter, pixels.shape[axis] - quarter), axis))
 
 
 def _has_gap(changed: NDArray[np.bool_], word: Printed, scale: float) -> bool:
@@ -202,15 +248,12 @@ def _has_gap(changed: NDArray[np.bool_], word: Printed, scale: float) -> bool:
 
 
 def _within(words: Sequence[Printed], images: Sequence[Patch]) -> list[Printed]:
-    return [
-        word
-        for word in words
-        if any(
-            2 * left < word.bounds[0] + word.bounds[2] < 2 * right
-            and 2 * bottom < word.bounds[1] + word.bounds[3] < 2 * top
-            for left, bottom, right, top in (image.bounds for image in images)
-        )
-    ]
+    return [word for word in words if any(_holds(image.bounds, word) for image in images)]
+
+
+def _holds(region: Bounds, word: Printed) -> bool:
+    left, bottom, right, top = word.bounds
+    return 2 * region[0] < left + right < 2 * region[2] and 2 * region[1] < bottom + top < 2 * region[3]
 
 
 def _over_print(drawing: _Drawing, words: Sequence[Printed]) -> list[Printed]:

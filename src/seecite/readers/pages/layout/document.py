@@ -1,6 +1,5 @@
 """Laying out a document's pages as blocks. What one page shows, such as a table's header, helps with the next."""
 
-import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,17 +12,15 @@ from seecite.core.source import Box, union
 from seecite.readers.pages.geometry import Line, Page, Rect, Word, text_of
 from seecite.readers.pages.layout.columns import regions_of
 from seecite.readers.pages.layout.grids import Cells, Column, Grid
+from seecite.readers.pages.layout.headings import CAPTION, BodyType, Levels, is_heading
 from seecite.readers.pages.layout.hyphens import Spelling
 from seecite.readers.pages.layout.margins import Edges, Margins, margins_of
-from seecite.readers.pages.layout.paragraphs import Chain, Place, chains_of, has_marker, label_length
+from seecite.readers.pages.layout.paragraphs import CLAUSE, Chain, Place, chains_of, has_marker, label_length
 from seecite.readers.pages.layout.ruled import ruled_grids, whole_rules
 from seecite.readers.pages.layout.runs import Row, Run, joined, reads_leftwards, rows_of, runs_of
 from seecite.readers.pages.layout.unruled import unruled_grids
 
 _NEIGHBOURS = 2
-_DEEPEST_HEADING = 6
-_SECTION_NUMBER = re.compile(r"(\d{1,2}(\.\d{1,2})*\.?|[IVX]+\.) (?=\w)")
-_CAPTION = re.compile(r"(?i:fig(ure|\.)|chart|exhibit) ?\d+(\.\d+)*[a-z]?[.:–—]")
 
 
 @dataclass
@@ -51,7 +48,7 @@ class DocumentLayout:
         self._letters_by_size: dict[bool, Counter[float]] = {False: Counter(), True: Counter()}
         self._table_numbers = count()
         self._open_table: _OpenTable | None = None
-        self._open_headings: list[tuple[float, int]] = []
+        self._levels = Levels()
 
     def pages[Extra](self, pages: Iterable[tuple[Page, Extra]]) -> Iterator[tuple[list[Block], str | None, Extra]]:
         """Each page's blocks and printed number, with what came with it. It reads a few pages ahead."""
@@ -126,7 +123,10 @@ class DocumentLayout:
                     rows[start + taken.start : start + taken.stop] = [[] for _ in taken]
         placed += [(chain.place, chain) for chain in chains_of(regions, draft.page.recognised)]
         parts = [part for _, part in sorted(placed, key=lambda entry: entry[0])]
-        body_size = self._body_size(draft.page) if has_headings else None
+        mostly_bold = 2 * sum(len(run.text) for run in draft.runs if run.bold) > sum(
+            len(run.text) for run in draft.runs
+        )
+        usual = BodyType(self._body_size(draft.page), mostly_bold, draft.page.recognised) if has_headings else None
         body: list[Block] = []
         last = None
         for part in parts:
@@ -136,7 +136,7 @@ class DocumentLayout:
                 body += self._table(part, may_go_on)
                 last = (len(body), _OpenTable(part.columns, body[-1])) if isinstance(body[-1], Table) else None
             else:
-                body.append(self._text(part, body_size, draft.page.recognised))
+                body.append(self._text(part, usual))
         return _nested(body), last[1] if last and _is_mere_lead_in(body[last[0] :]) else None
 
     def _table(self, grid: Grid, earlier: _OpenTable | None) -> list[Block]:
@@ -158,12 +158,12 @@ class DocumentLayout:
         words = [[word for line in self._spelling.mended([r.words for r in cell]) for word in line] for cell in cells]
         return blocks.Row([text_of(own).replace("\xad", "") for own in words], boxes=[_boxes(own) for own in words])
 
-    def _text(self, chain: Chain, body_size: float | None, rough: bool) -> Block:
+    def _text(self, chain: Chain, usual: BodyType | None) -> Block:
         first, lines = chain.lines[0], [run.words for run in chain.lines]
-        if body_size and not first.label and _is_heading(chain, body_size, rough):
+        if usual and not first.label and is_heading(chain, usual):
             heading = self._words(Heading, lines)
-            return replace(heading, text=heading.text.replace("\n", " "), level=self._level(first, rough))
-        if _CAPTION.match(first.text):
+            return replace(heading, text=heading.text.replace("\n", " "), level=self._levels.of(first, usual.rough))
+        if CAPTION.match(first.text):
             return self._words(Figure, lines)
         if has_marker(first):
             return replace(self._words(ListItem, [lines[0][1:], *lines[1:]]), marker=lines[0][0].text)
@@ -178,19 +178,6 @@ class DocumentLayout:
         lines = self._spelling.mended(lines)
         text = "\n".join(map(text_of, lines)).replace("\xad", "")
         return kind(text, boxes=[box for line in lines for box in _boxes(line)])
-
-    def _level(self, line: Run, rough: bool) -> int:
-        """A heading ends the sections of all that are no more prominent than it."""
-        number = _SECTION_NUMBER.match(line.text)
-        depth = number[1].rstrip(".").count(".") if number else int(not line.text.isupper())
-        slack = line.size * (0.2 if rough else 0.04)
-        while self._open_headings:
-            size, open_depth = self._open_headings[-1]
-            if size > line.size + slack or (size > line.size - slack and open_depth < depth):
-                break
-            self._open_headings.pop()
-        self._open_headings.append((line.size, depth))
-        return min(len(self._open_headings), _DEEPEST_HEADING)
 
 
 def lines_of(page: Page) -> list[Line]:
@@ -212,29 +199,6 @@ def _stand_in(grid: Grid) -> Run:
 def _between_blanks(rows: list[Row]) -> list[tuple[int, list[Row]]]:
     edges = [-1, *(at for at, row in enumerate(rows) if not row), len(rows)]
     return [(start + 1, rows[start + 1 : end]) for start, end in pairwise(edges) if end > start + 1]
-
-
-def _is_heading(chain: Chain, body_size: float, rough: bool) -> bool:
-    first, text = chain.lines[0], " ".join(line.text for line in chain.lines)
-    words = text.count(" ") + 1
-    if len(chain.lines) > 3 or words > 20 or len(text) > 160 or text[0].islower() or text.endswith((",", ";")):
-        return False
-    if 2 * sum(map(str.isalpha, text)) < max(len(text), 5) or _CAPTION.match(text) or first.typed:
-        return False
-    if not text[0].isalnum() and has_marker(first):
-        return False
-    if first.size > body_size * (1.4 if rough else 1.15):
-        return not text.endswith(".") or words < 8
-    is_marked = all(line.bold for line in chain.lines) or (text.isupper() and bool(_SECTION_NUMBER.match(text)))
-    is_sentence = text.endswith(".") and words > 8
-    return (
-        is_marked
-        and chain.is_alone
-        and first.size > 0.93 * body_size
-        and words <= 14
-        and not is_sentence
-        and text[0] != "("
-    )
 
 
 def _is_mere_lead_in(between: Sequence[Block]) -> bool:
@@ -260,7 +224,9 @@ def _as_fields(rows: Sequence[blocks.Row]) -> list[Block]:
     fields: list[Block] = []
     for row in rows:
         label, value = (Words(text, boxes=boxes) for text, boxes in zip(row.cells, row.boxes, strict=True))
-        if label.text and value.text:
+        if value.text and CLAUSE.fullmatch(label.text):
+            fields.append(ListItem(value.text, label.text, boxes=value.boxes))
+        elif label.text and value.text:
             fields.append(Field(value.text, _without_colon(label), boxes=value.boxes))
         else:
             fields.append(Paragraph(label.text + value.text, boxes=[*label.boxes, *value.boxes]))

@@ -11,6 +11,7 @@ from seecite.readers.pages.layout.runs import BULLETS, MARKER, TICKS, Row, Run, 
 type Place = tuple[int, int, float]
 """A position in reading order: the region, the row within it, and how far along that."""
 
+CLAUSE = re.compile(r"\d{1,2}(\.\d{1,2})+\.?")
 _LABEL = re.compile(r"(?:[^\s:.,;]+\.? ){0,3}[^\s:,;]*[^\s:\d] ?[:：] (?=\S)")
 _SENTENCE_END = tuple(".!?:。")
 _WIDEST_LEADING = 2.5
@@ -59,7 +60,10 @@ def label_length(line: Run) -> int:
 
 
 def has_marker(line: Run) -> bool:
-    return len(line.words) > 1 and bool(MARKER.fullmatch(line.words[0].text))
+    if len(line.words) < 2:
+        return False
+    first, second = line.words[0].text, line.words[1].text
+    return bool(MARKER.fullmatch(first) or (CLAUSE.fullmatch(first) and second[0].isupper() and len(line.words) > 3))
 
 
 def _whole_lines(rows: Sequence[Row]) -> Iterator[Row]:
@@ -98,8 +102,13 @@ def _is_same_line(before: Run, run: Run, near: Sequence[Run]) -> bool:
         return False
     if gap < 1.2 or (before.is_figure and run.is_figure) or (gap < 4 and re.fullmatch(r"[\d.]{1,8}", before.text)):
         return True
-    return gap < 4 and any(
-        other.left < before.right and run.left < other.right and abs(other.top - run.top) < 1.8 * run.size
+    is_unfinished = len(before.words) > 3 and not before.text.endswith(_SENTENCE_END)
+    if gap < 2.5 and is_unfinished and run.order == before.order + 1 and run.text.lstrip("(")[:1].islower():
+        return True  # An icon stands in the sentence.
+    return gap < 5 and any(
+        other.left < before.right
+        and run.left < other.right
+        and abs(other.top - run.top) < (3.5 if run.order == before.order + 1 else 1.8) * run.size
         for other in near
     )
 
@@ -135,7 +144,8 @@ class _Linker:
             return False
         if first.label:
             return line.left > first.words[first.label].left - line.size
-        if label_length(line) and (label_length(first) or len(above.words) < 6 or above.text.endswith(_SENTENCE_END)):
+        is_short_and_flush = len(above.words) < 6 and abs(above.left - line.left) < line.size / 2
+        if label_length(line) and (label_length(first) or is_short_and_flush or above.text.endswith(_SENTENCE_END)):
             return False
         if label_length(first) and len(first.words) < 8 and len(chain.lines) == 1:
             return is_midway

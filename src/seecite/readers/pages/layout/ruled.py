@@ -114,11 +114,19 @@ class _Lattice:
             self._homes.append(homes)
 
     def grid(self, words: list[Word]) -> Grid | None:
-        """None for a chart's grid, a form's boxes, or rules that part only some of a table's columns."""
+        """None for lines that run through words, a chart's grid, a form's boxes, or too few rules."""
         held: dict[tuple[int, int], list[Word]] = {}
+        crossed = 0
         for word in words:
             row = bisect(self._ys, (word.top + word.bottom) / 2) - 1
+            inset, homes_across = (word.bottom - word.top) / 3, self._homes[row]
+            first, last = (bisect(self._xs, x) - 1 for x in (word.left + inset, word.right - inset))
+            crossed += first < last and (
+                first < 0 or last == len(homes_across) or homes_across[first] != homes_across[last]
+            )
             held.setdefault(self._homes[row][bisect(self._xs, (word.left + word.right) / 2) - 1], []).append(word)
+        if crossed > len(words) / 40 + 1:
+            return None
         printed = {home: rows_of(runs_of(own)) for home, own in held.items()}
         cells = {home: [joined(line) for line in lines] for home, lines in printed.items() if lines}
         crowded = sum(any(map(_is_several_cells, lines)) for lines in printed.values())

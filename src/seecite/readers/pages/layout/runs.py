@@ -17,6 +17,9 @@ _WIDEST_SPACE_IN_NUMBER = 0.45
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹]\(?|\(")
 _CLOSER = re.compile(r"\)?%|%?\)|[€₽]")
 _FIGURE = re.compile(r"[-−–+(]*[$€£¥₹]?[-−(]?\.?\d[\d.,]*[)%]*|[-–—]+")
+_DIGITS = re.compile(r"[^\w\s]*\d[\d\W]*|[-–—]+")
+_RAISABLE = re.compile(r"[\d+−–(),-]*\d[\d+−–(),-]*|[+−–-]")
+_RAISED = str.maketrans("0123456789+-−–()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾")
 _LEADER = re.compile(r"[.·…]{4,}|_{3,}")
 
 
@@ -29,7 +32,9 @@ class Run:
         self.words, self.order, self.text = words, order, text_of(words)
         self.label = label
         """How many of its words are the label of the rest."""
-        main = max(words, key=lambda word: len(word.text))
+        main = (
+            words[0] if len(words) == 1 else max(words, key=lambda word: len(word.text) * (word.bottom - word.top) ** 3)
+        )
         self.top, self.bottom, self.size, self.typed = main.top, main.bottom, main.bottom - main.top, main.typed
         self.left, self.right = min([word.left for word in words]), max([word.right for word in words])
         self.bold = main.bold and all(word.bold or len(word.text) < 2 for word in words)
@@ -64,7 +69,20 @@ def runs_of(words: Sequence[Word]) -> list[Run]:
         else:
             groups.append([word])
     runs = [Run(group, order) for order, group in enumerate(groups)]
-    return [run for row in rows_of(runs) for run in _tidied(row)]
+    rows = rows_of(runs)
+    for above, below in pairwise(rows):
+        # A footnote's mark that was drawn apart from its line stands a little higher.
+        if marks := [
+            run for run in above if len(run.text) <= 4 and any(_is_raised(run.words[0], own) for own in below[:40])
+        ]:
+            below[:] = sorted(below + marks, key=attrgetter("left"))
+            above[:] = [run for run in above if run not in marks]
+    return [run for row in rows for run in _tidied(row)]
+
+
+def superscript(text: str) -> str:
+    """Raised digits are spelled as such, so that they are not taken for part of a number."""
+    return text.translate(_RAISED) if _RAISABLE.fullmatch(text) else text
 
 
 def rows_of(runs: Iterable[Run]) -> list[Row]:
@@ -99,10 +117,20 @@ def _follows(before: Word, word: Word) -> bool:
         return False
     gap = word.left - before.right if word.left >= before.left else before.left - word.right
     if gap < 0.35 * large:
-        return gap > -0.5 * large and (gap < 0.3 * large or word.text != "$")
-    if _FIGURE.fullmatch(before.text) and (_FIGURE.fullmatch(word.text) or _CURRENCY.fullmatch(word.text)):
+        opens_cell = word.text == "$" and (gap > 0.3 * large or before.text[-1] in ")%—")
+        return gap > -0.5 * large and not opens_cell
+    if _DIGITS.fullmatch(before.text) and (_DIGITS.fullmatch(word.text) or _CURRENCY.fullmatch(word.text)):
         return gap < _WIDEST_SPACE_IN_NUMBER * large and word.text != "$"
     return gap < _WIDEST_SPACE * large
+
+
+def _is_raised(word: Word, line: Run) -> bool:
+    is_high = line.top + 0.1 * line.size < word.bottom < line.bottom - 0.25 * line.size
+    return (
+        is_high
+        and word.bottom - word.top < 0.85 * line.size
+        and line.left - line.size < word.left < line.right + line.size
+    )
 
 
 def _without_leaders(words: Sequence[Word]) -> Iterator[Word]:
@@ -134,6 +162,8 @@ def _tidied(row: Row) -> Row:
             run = _in_reading_order(run)
         if tidy and _belong_together(tidy[-1], run):
             run = joined([tidy.pop(), run])
+        if min([word.bottom for word in run.words]) < run.bottom - run.size / 4:
+            run = Run([w._replace(text=superscript(w.text)) if _is_raised(w, run) else w for w in run.words], run.order)
         tidy.append(_with_signs_attached(run) if 1 < len(run.words) <= 3 else run)
     return tidy
 
@@ -149,7 +179,9 @@ def _belong_together(before: Run, run: Run) -> bool:
     if len(before.words) == 1 and MARKER.fullmatch(before.text) and not run.is_figure:
         is_dash = before.text in "–—-"  # In a table it means nil.
         return gap < (1.5 if is_dash else 3.5) and any(map(str.isalpha, run.text))
-    return _follows(max(before.words, key=attrgetter("right")), min(run.words, key=attrgetter("left")))
+    if gap < 1 and (_is_raised(run.words[0], before) or _is_raised(before.words[-1], run)):
+        return True
+    return gap < 1 and _follows(max(before.words, key=attrgetter("right")), min(run.words, key=attrgetter("left")))
 
 
 def _with_signs_attached(run: Run) -> Run:

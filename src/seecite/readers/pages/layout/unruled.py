@@ -125,7 +125,7 @@ def _grid(rows: list[Row], rules: Sequence[Rect], earlier: Sequence[Column]) -> 
         columns = _columns(rows, earlier)
     if not 2 <= len(columns) <= _MOST_COLUMNS:
         return None
-    lines = [_cells(row, columns) for row in rows]
+    lines = [_cells([part for run in row for part in _parted(run, columns)], columns) for row in rows]
     top, bottom = rows[0][0].top, rows[-1][0].bottom
     near = [rule for rule in rules if top < rule.top < bottom and rule.right - rule.left > rule.bottom - rule.top]
     grid = grid_of(columns, lines, near)
@@ -182,6 +182,23 @@ def _reach(run: Run, columns: Sequence[Column]) -> tuple[int, int]:
     return first, max(first, bisect_left(columns, run.right, key=lambda column: column[0]))
 
 
+def _parted(run: Run, columns: Sequence[Column]) -> list[Run]:
+    """Cells that stand very near each other were taken for one run. They part where a wide space meets a column's edge."""
+    first, last = _reach(run, columns)
+    if last - first < 2 or run.words[0].left > run.words[-1].left:
+        return [run]
+    cuts = [
+        at
+        for at, (before, word) in enumerate(pairwise(run.words), 1)
+        if word.left - before.right > 0.4 * run.size
+        and any(
+            before.right < b[0] + run.size / 4 and word.left > a[1] - run.size / 4
+            for a, b in pairwise(columns[first:last])
+        )
+    ]
+    return [Run(run.words[start:end], run.order) for start, end in pairwise([0, *cuts, len(run.words)])]
+
+
 def _cells(row: Row, columns: Sequence[Column]) -> Cells:
     cells: Cells = [[] for _ in columns]
     reaches = [_reach(run, columns) for run in row]
@@ -216,16 +233,17 @@ def _is_table(grid: Grid, has_rules: bool) -> bool:
         return False
     if len(rows) > 2 and sum(len(column) == 1 for column in columns) > width / 3:
         return False
+    if sum(len(run.words) > 1 and run.is_figure for column in columns for run in column) > filled / 5:
+        return False
     if len(rows) == 1:
-        return filled >= width - 1 and all(any(row[at] for row in grid.head) for at in range(1, width))
-    if figures or has_rules:
+        return filled == width and all(any(row[at] for row in grid.head) for at in range(1, width))
+    if figures:
         return True
+    # Wide spaces in justified text may fall beneath one another.
+    gaps = [max(b[0].left - a[0].right for a, b in pairwise(filter(None, row))) / grid.first.size for row in rows]
     lines = [[run for row in grid.body for run in row[at]] for at in range(width)]
     bulleted = sum(column[0].text[0] in BULLETS for column in columns if column)
-    is_narrow = (
-        median(b[0] - a[1] for a, b in pairwise(grid.columns)) < 0.5 * rows[0][0][0].size if rows[0][0] else False
-    )
-    return not all(map(is_prose, lines)) and bulleted < width and not is_narrow
+    return max(gaps) > 2 and median(gaps) > 1 and (has_rules or (not all(map(is_prose, lines)) and bulleted < width))
 
 
 def _lined_up(column: Sequence[Run]) -> int:
