@@ -17,7 +17,7 @@ from seecite.evaluation.dataset import Dataset
 from seecite.evaluation.runner import Condition, Evaluation
 from seecite.index.embedding import encoders
 from seecite.index.ingest import sync
-from seecite.runtime.executor import spread
+from seecite.runtime.executor import run_jobs
 from seecite.training.synthesis import synthesize
 from tests.doubles import HashingEncoder, ScriptedModel, names
 from tests.files import write_pdf
@@ -126,8 +126,8 @@ class Counting:
 
 
 def test_both_nodes_work_and_keep_what_they_load_and_errors_stay_plain(cluster):
-    jobs, nodes, counts = zip(*spread(Counting(), range(40), cluster), strict=True)
+    jobs, nodes, counts = zip(*run_jobs(Counting(), range(40), cluster), strict=True)
     assert (jobs, len(set(nodes))) == (tuple(range(40)), 2)
     assert max(counts) >= 10
     with pytest.raises(UsageError, match=r"^That cannot be done\.$"):
-        list(spread(Counting(), ["refuse"], cluster))
+        list(run_jobs(Counting(), ["refuse"], cluster))

@@ -22,7 +22,7 @@ from seecite.index.ingest.sync import Progress, Report
 from seecite.index.storage.records import FileRecord
 from seecite.library import Library, load_photo
 from seecite.models.protocol import Model
-from seecite.runtime.executor import spread
+from seecite.runtime.executor import run_jobs
 from seecite.tools.toolbox import Toolbox
 
 _DECISIVE = {"profile", "constrain", "memory", "searches"}
@@ -89,7 +89,7 @@ class Evaluation:
             keys = [self._key(condition, question) for question in questions]
             waiting = [(condition, q) for key, q in zip(keys, questions, strict=True) if not self._results.get(key)]
             ray = self.library.settings.ray
-            fresh = spread(replace(self, judge=None, is_worker=True).outcome if ray else self.outcome, waiting, ray)
+            fresh = run_jobs(replace(self, judge=None, is_worker=True).outcome if ray else self.outcome, waiting, ray)
             for key in keys:
                 on_result(condition, len(outcomes), len(questions))
                 outcomes.append(self._results.get(key) or self._results.put(key, next(fresh)))

@@ -28,7 +28,7 @@ from seecite.index.storage.writer import Writer
 from seecite.readers.buckets import forget_copies
 from seecite.readers.isolation import reader_process
 from seecite.readers.options import DEFAULT_SPEECH_MODEL, Options
-from seecite.runtime.cpu_limits import held_to
+from seecite.runtime.cpu_limits import limit_cores
 
 RemovalHook = Callable[[str, Mapping[str, FileRecord]], None]
 """Called after content has been removed, with the library's location and the files that it still holds."""
@@ -76,7 +76,7 @@ class Index:
             self._check_is_there(path, root)
         options = Options(passwords, settings.speech_model or DEFAULT_SPEECH_MODEL, settings.device)
         indexer = FileIndexer(*self._encoders(self._open()), options, settings.read_timeout)
-        with self.writing() as writer, held_to(settings.jobs), reader_process(bool(settings.jobs)) as readers:
+        with self.writing() as writer, limit_cores(settings.jobs), reader_process(bool(settings.jobs)) as readers:
             recorded, offline = load_roots(self.location), offline_folders(writer.store)
             wanted = recorded | {root: recorded.get(root, []) if exclude is None else [*exclude] for root in roots}
             record_folders(writer.store, wanted, offline)

@@ -15,7 +15,7 @@ def usable_cores() -> int:
 
 
 @contextmanager
-def held_to(cores: int | None) -> Iterator[None]:
+def limit_cores(cores: int | None) -> Iterator[None]:
     """Limits this process's threads, and those of any process that it starts meanwhile."""
     with ExitStack() as undo:
         if cores:

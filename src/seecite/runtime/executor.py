@@ -10,7 +10,7 @@ from typing import Any
 from seecite.core.errors import SeeciteError, UsageError, first_line
 
 
-def spread[Job, Result](work: Callable[[Job], Result], jobs: Iterable[Job], address: str | None) -> Iterator[Result]:
+def run_jobs[Job, Result](work: Callable[[Job], Result], jobs: Iterable[Job], address: str | None) -> Iterator[Result]:
     """Runs `work` on each job, on the Ray cluster at `address` if there is one, and yields the results in order.
 
     Ray runs a job again if its worker dies, so `work` must write nothing itself.

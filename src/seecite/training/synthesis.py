@@ -15,7 +15,7 @@ from seecite.core.errors import ContextOverflowError, UsageError
 from seecite.library import Library
 from seecite.models.formats import Phrase
 from seecite.models.protocol import Model, Reply, Request
-from seecite.runtime.executor import spread
+from seecite.runtime.executor import run_jobs
 from seecite.tools.toolbox import Toolbox
 from seecite.training.data.label_teacher import LabelTeacher
 from seecite.training.data.questions import Seed, invent
@@ -69,7 +69,7 @@ def synthesize(
 
     synthesiser = _Synthesiser(library, teacher, from_labels, strategy, file.pictures_folder)
     total, kept = sum(1 for _ in waiting()), 0
-    for done, result in enumerate(spread(synthesiser, waiting(), library.settings.ray), 1):
+    for done, result in enumerate(run_jobs(synthesiser, waiting(), library.settings.ray), 1):
         kept += file.add(*result)
         on_progress(done, total)
     return Tally(total, kept, len(file))

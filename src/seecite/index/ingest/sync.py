@@ -18,7 +18,7 @@ from seecite.index.storage.rows import Content
 from seecite.index.storage.writer import Writer
 from seecite.readers.isolation import ReaderProcess
 from seecite.readers.kinds import has_pixels, has_words
-from seecite.runtime.executor import spread
+from seecite.runtime.executor import run_jobs
 
 _STAGED_FROM = 60
 """Pages. With fewer, everything is in so soon that stages would only add commits."""
@@ -155,7 +155,9 @@ class Sync:
     def _read_on_cluster(self) -> None:
         """Workers only read and encode. All commits are made here, so a job that is run again adds nothing twice."""
         jobs = list(_batches(self._pages, _PAGES_A_JOB))
-        contents = (content for done in spread(self.indexer, jobs, self.ray) for content in done) if jobs else iter(())
+        contents = (
+            (content for done in run_jobs(self.indexer, jobs, self.ray) for content in done) if jobs else iter(())
+        )
         for _, content in zip(self._each("pictures", self._pages), contents, strict=True):
             self._batcher.finish(*content)
 
