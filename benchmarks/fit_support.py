@@ -24,7 +24,7 @@ from seecite.agent.prompting.caller import drive
 from seecite.agent.strategies import STRATEGIES
 from seecite.evaluation.answers import f1
 from seecite.evaluation.dataset import Dataset, Question
-from seecite.evaluation.replay import ReplayingModel
+from seecite.evaluation.journal import ReplayingModel
 from seecite.evaluation.runner import Condition, Evaluation
 from seecite.library import load_photo
 

@@ -3,8 +3,9 @@
 import ast
 import math
 import re
+import string
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Set
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -18,6 +19,15 @@ _VERDICTS = (["yes"], ["no"])
 _LITERAL = re.compile(
     r"https://|\.py$|ipynb$|^page|^\d+(-\d+|\s\d+)?$|[ap]\.m\.|^\d{4}[-\s]\d{2}([-\s]\d{2})?$|^\S+@\S+\.\w+$"
 )
+# The published scripts delete all punctuation, which makes 1.5 into 15 and -3 into 3. A number's own is kept here.
+_PUNCTUATION = re.compile(
+    rf"(?P<numeric>(?<![\w)%-])-(?=[$€£]?\.?\d)|(?<![\w.])\.(?=\d)|(?<=\d)[-./:](?=\d))|[{re.escape(string.punctuation)}]"
+)
+_NUMBER_WORDS = (
+    "zero one two three four five six seven eight nine ten "
+    "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty"
+)
+_DIGITS = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split())}
 
 
 @dataclass(frozen=True)
@@ -129,3 +139,30 @@ def _elements(text: str) -> list[str]:
     if isinstance(parsed, list):
         return [str(element) for element in parsed]
     return [part for part in re.split(r"[;\n]|,(?!\d{3}\b)\s*(?:and\s)?", text.strip("[] ")) if part.strip()]
+
+
+def squad_words(text: str) -> list[str]:
+    """SQuAD's normal form: lower case, with no punctuation or articles, unless nothing else is there."""
+    bare = _PUNCTUATION.sub(lambda found: found["numeric"] or "", text.lower().replace("−", "-"))
+    return re.sub(r"\b(?:an?|the)\b", " ", bare).split() or bare.split() or text.split()
+
+
+def in_digits(words: list[str]) -> list[str]:
+    return [_DIGITS.get(word, word) for word in words]
+
+
+def same_words(answer: str, reference: str) -> float:
+    return float(squad_words(answer) == squad_words(reference))
+
+
+def joint_scores(given: list[str], wanted: list[str], cited: Set[object], evidence: Set[object]) -> dict[str, float]:
+    """Exact match and F1 of the answer's words, of the evidence, and of both at once."""
+    words, places = word_overlap(given, wanted), Overlap.of(cited, evidence)
+    return {
+        "exact_match": given == wanted,
+        "f1": words.f1,
+        "evidence_exact_match": cited == evidence,
+        "evidence_f1": places.f1,
+        "joint_exact_match": given == wanted and cited == evidence,
+        "joint_f1": Overlap(words.precision * places.precision, words.recall * places.recall).f1,
+    }

@@ -2,9 +2,9 @@
 
 import operator
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -77,8 +77,22 @@ class Question(BaseModel):
     tags: list[str] = []
 
 
-Scorer = Callable[[Question, str, Sequence[Citation]], dict[str, float]]
-"""A benchmark's own metrics for an answer and its citations."""
+@dataclass(frozen=True)
+class Attempt:
+    """An answer to a question, with its citations. An abstention is an empty answer."""
+
+    question: Question
+    answer: str
+    cited: Sequence[Citation]
+
+    def best(self, metric: Callable[[str, str], float]) -> float:
+        """The score against the closest reference. With no reference, only an abstention is right."""
+        if not self.answer or not self.question.answers:
+            return float(not self.answer and not self.question.answers)
+        return max(metric(self.answer, reference) for reference in self.question.answers)
+
+
+type Scorer = Callable[[Attempt], dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -86,9 +100,10 @@ class Dataset:
     folder: Path
     questions: list[Question]
     corpus_folder: Path | None = None
-    scorer: Scorer | None = None
+    scorers: Mapping[str, Scorer] = field(default_factory=dict)
+    """A benchmark's own metrics, by question id."""
     has_unanswerable: bool = False
-    """Whether the scorer has a rule for questions with no answer."""
+    """Whether the benchmark has a rule for questions with no answer."""
     identity: Callable[[str], str] = str
     """A key for a file's path. Files with the same key are one source, as a page and its picture are."""
 
@@ -125,10 +140,9 @@ class Dataset:
         return place.holds(source, self.same_file)
 
     def official_scores(self, question: Question, answer: str, cited: Sequence[Citation]) -> dict[str, float]:
-        """The benchmark's own metrics. An abstention is an empty answer."""
-        if self.scorer is None or not (question.answers or self.has_unanswerable):
+        if (scorer := self.scorers.get(question.id)) is None or not (question.answers or self.has_unanswerable):
             return {}
-        return {f"official_{name}": float(value) for name, value in self.scorer(question, answer, cited).items()}
+        return {f"official_{name}": float(value) for name, value in scorer(Attempt(question, answer, cited)).items()}
 
 
 @contextmanager

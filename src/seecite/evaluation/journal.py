@@ -1,4 +1,4 @@
-"""Files of results that are appended to as a run goes, so that it can be killed and resumed."""
+"""Files of results and replies that are appended to as a run goes, so that it can be killed and resumed."""
 
 import hashlib
 import json
@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from seecite.core.errors import UsageError
+from seecite.models.protocol import Model, Reply, Request
 
 
 class JsonLines:
@@ -61,7 +62,7 @@ class Journal[Value]:
         return value
 
     def _load(self, row: dict[str, Any]) -> None:
-        if not is_key(str(row["key"])):
+        if not re.fullmatch("[0-9a-f]{32}", str(row["key"])):
             raise ValueError("a foreign key")
         with suppress(ValidationError):  # A value in an older shape is worked out again.
             self._values[row["key"]] = self._adapter.validate_python(row)
@@ -69,10 +70,6 @@ class Journal[Value]:
 
 def key_of(*parts: Any) -> str:
     return hashlib.sha256(to_json(parts)).hexdigest()[:32]
-
-
-def is_key(text: str) -> bool:
-    return bool(re.fullmatch("[0-9a-f]{32}", text))
 
 
 def make_private_folder(folder: Path) -> None:
@@ -91,3 +88,24 @@ def _parsed(line: bytes) -> dict[str, Any] | None:
         return dict(json.loads(line))
     except ValueError:
         return None
+
+
+class ReplayingModel:
+    """A model with a cache of replies. `seconds_saved` lets an answer be charged the time that it first took."""
+
+    def __init__(self, model: Model, path: Path | None, identity: str = "") -> None:
+        self.name, self.profile, self.grid = model.name, model.profile, model.grid
+        self.seconds_saved = 0.0
+        self._model = model
+        self._identity = identity
+        self._replies = Journal(path, Reply) if path else None
+
+    def generate(self, request: Request) -> Reply:
+        if self._replies is None:
+            return self._model.generate(request)
+        constraint = request.format.json_schema or request.format.grammar
+        key = key_of(self.name, self._identity, request.fingerprint, constraint, request.max_tokens, request.candidates)
+        if reply := self._replies.get(key):
+            self.seconds_saved += reply.seconds
+            return reply
+        return self._replies.put(key, self._model.generate(request))

@@ -13,9 +13,8 @@ from seecite.agent.strategies import strategy_named
 from seecite.core.retrieval import Query
 from seecite.core.source import Source
 from seecite.evaluation.dataset import Dataset, Question
-from seecite.evaluation.journal import Journal, key_of, make_private_folder
+from seecite.evaluation.journal import Journal, ReplayingModel, key_of, make_private_folder
 from seecite.evaluation.judge import is_consistent, is_correct, is_reproduced
-from seecite.evaluation.replay import ReplayingModel
 from seecite.evaluation.scoring import RECALL_DEPTHS, Outcome, answer_scores, process_scores, search_scores
 from seecite.evaluation.summary import Estimate, Scores, summarise
 from seecite.index.ingest.sync import Progress, Report

@@ -42,7 +42,7 @@ def search_scores(dataset: Dataset, question: Question, outcome: Outcome) -> Sco
         return {}
     scores = {}
     for depth in RECALL_DEPTHS:
-        found = [any(dataset.holds(place, hit) for hit in outcome.hits[:depth]) for place in question.evidence]
+        found = _found(dataset, question, outcome.hits[:depth])
         scores[f"recall@{depth}"] = float(any(found)) if "phrase" in question.tags else sum(found) / len(found)
     return scores | _timing(dataset, question, outcome.hits[:1], "span_iou")
 
@@ -56,19 +56,18 @@ def process_scores(dataset: Dataset, question: Question, trace: Trace, tools: To
     }
     if not (question.evidence and question.answers):
         return scores
-    read = [any(dataset.holds(place, source) for source in trace.retrieved) for place in question.evidence]
+    read = _found(dataset, question, trace.retrieved)
     scores |= {"evidence_coverage": sum(read) / len(read), "evidence_complete": all(read)}
     if routes := trace.searches[0].units:
         sizes = tools.topics.sizes()
-        sources = tools.topics.sources(routes[0].id)
-        scores["route_recall@1"] = any(
-            dataset.holds(place, source) for source in sources for place in question.evidence
-        )
-        scores |= {
-            "units": len(sizes),
-            "largest_unit": max(sizes.values()) / sum(sizes.values()),
-        }
+        scores["route_recall@1"] = any(_found(dataset, question, tools.topics.sources(routes[0].id)))
+        scores |= {"units": len(sizes), "largest_unit": max(sizes.values()) / sum(sizes.values())}
     return scores
+
+
+def _found(dataset: Dataset, question: Question, sources: Sequence[Source]) -> list[bool]:
+    """For each piece of the evidence, whether it is among the sources."""
+    return [any(dataset.holds(place, source) for source in sources) for place in question.evidence]
 
 
 def _timing(dataset: Dataset, question: Question, sources: Sequence[Source], name: str) -> dict[str, float]:

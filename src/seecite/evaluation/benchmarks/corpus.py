@@ -3,26 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
 
 from seecite.core.errors import UsageError
-from seecite.evaluation.dataset import Dataset, Question, Scorer
 from seecite.evaluation.journal import key_of, make_private_folder, not_ours
 
 _MANIFEST = ".seecite-corpus"
 
-
-@dataclass(frozen=True)
-class EmbeddedPicture:
-    name: str
-    """A file name, which tells it from other pictures and gives its suffix."""
-    read: Callable[[], bytes]
-
-    @classmethod
-    def at(cls, path: Path) -> EmbeddedPicture:
-        return cls(path.name, path.read_bytes)
+type EmbeddedPicture = tuple[str, Callable[[], bytes]]
+"""A file name, which tells it from other pictures and gives its suffix, and a function that gives its content."""
 
 
 def page_name(path: str) -> str:
@@ -35,7 +25,8 @@ class Corpus:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._files: dict[str, Callable[[], bytes]] = {}
+        self.files: dict[str, Callable[[], bytes]] = {}
+        """The planned files, each with a function that gives its content."""
 
     def folder_for(self, question_id: str) -> str:
         return _digest(question_id)
@@ -43,31 +34,28 @@ class Corpus:
     def add(self, title: str, text: str, pictures: Sequence[EmbeddedPicture] = (), folder: str = "") -> str:
         """Plan a page, and give its path within the corpus."""
         title, text = " ".join(_inert(title).split()), _inert(text).strip()
-        name = _slug(title) + _digest(title, text, [picture.name for picture in pictures])
+        name = _slug(title) + _digest(title, text, [original for original, _ in pictures])
         prefix = folder and f"{folder}/"
         blocks = [f"# {title}", text]
-        for number, picture in enumerate(pictures, 1):
-            file = f"{name}.{number}{PurePath(picture.name).suffix.lower()}"
-            self._files[prefix + file] = picture.read
+        for number, (original, read) in enumerate(pictures, 1):
+            file = f"{name}.{number}{PurePath(original).suffix.lower()}"
+            self.files[prefix + file] = read
             blocks.append(f"![]({file})")
-        self._files[f"{prefix}{name}.md"] = partial(str.encode, "\n\n".join(filter(None, blocks)) + "\n")
+        self.files[f"{prefix}{name}.md"] = partial(str.encode, "\n\n".join(filter(None, blocks)) + "\n")
         return f"{prefix}{name}.md"
-
-    def dataset(self, file: Path, questions: list[Question], scorer: Scorer, has_unanswerable: bool = False) -> Dataset:
-        return Dataset(file.parent, questions, self.root, scorer, has_unanswerable, page_name)
 
     def write(self, documents: Collection[str | None]) -> None:
         """Write these files and folders, or all if None is among them. A file that is already right is not touched."""
-        if not self._files:
+        if not self.files:
             return
         manifest = self._manifest()
         written = set(manifest.read_text("utf-8").splitlines())
-        for file in written - self._files.keys():
+        for file in written - self.files.keys():
             if (self.root / file).resolve().is_relative_to(self.root.resolve()):
                 (self.root / file).unlink(missing_ok=True)
-        manifest.write_text("".join(f"{file}\n" for file in sorted(written & self._files.keys())), "utf-8")
+        manifest.write_text("".join(f"{file}\n" for file in sorted(written & self.files.keys())), "utf-8")
         with manifest.open("a", buffering=1, encoding="utf-8") as listing:
-            for file, read in self._files.items():
+            for file, read in self.files.items():
                 if None in documents or file.partition("/")[0] in documents:
                     path, content = self.root / file, read()
                     is_right = path.is_file() and path.read_bytes() == content

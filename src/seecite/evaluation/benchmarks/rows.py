@@ -55,10 +55,9 @@ class Row(BaseModel):
                     yield cls.checked(_parsed(line, where), where)
 
     @classmethod
-    def from_csv(cls, file: Path) -> Iterator[Self]:
+    def from_csv(cls, file: Path) -> list[Self]:
         with _opened(file) as stream:
-            for number, row in enumerate(csv.DictReader(stream), 1):
-                yield cls.checked(row, f"{file}, row {number}")
+            return [cls.checked(row, f"{file}, row {number}") for number, row in enumerate(csv.DictReader(stream), 1)]
 
     @classmethod
     def from_members(cls, file: Path) -> Iterator[tuple[str, Self]]:

@@ -1,17 +1,14 @@
 """LVBench: multiple-choice questions, each asked within a long video."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from seecite.agent.answer import Citation
-from seecite.evaluation.benchmarks.corpus import Corpus
-from seecite.evaluation.benchmarks.download import Download, available, files_by_stem
-from seecite.evaluation.benchmarks.metrics import same_words
+from seecite.evaluation.answers import same_words
+from seecite.evaluation.benchmarks.benchmark import Benchmark, files_by_stem
 from seecite.evaluation.benchmarks.rows import Row, Text
-from seecite.evaluation.dataset import Dataset, Place, Question
+from seecite.evaluation.dataset import Attempt, Place
 
 _VIDEOS = (".mp4", ".mkv", ".webm", ".mov")
 _OPTION = re.compile(r"^\(([A-D])\) *(.*\S)", re.M)
@@ -38,16 +35,15 @@ class _Origin(Row):
     url: str
 
 
-def read(download: Download, corpus: Corpus) -> Dataset:
-    rows = list(_Video.from_lines(download.file))
-    folder = download.folder("../scripts/videos", "videos")
-    videos, questions, missing = _videos(folder), [], []
+def read(benchmark: Benchmark) -> None:
+    rows = list(_Video.from_lines(benchmark.file))
+    videos = _videos(folder := benchmark.find_media("../scripts/videos", "videos"))
     for video in rows:
-        if video.key in videos:
-            questions += [_question(row, videos[video.key].relative_to(folder).as_posix()) for row in video.qa]
-        else:
-            missing += [f"{video.key}.mp4"] * len(video.qa)
-    return Dataset(download.file.parent, available(questions, missing, folder), folder, _score)
+        for row in video.qa:
+            if video.key in videos:
+                _add(benchmark, row, videos[video.key].relative_to(folder).as_posix())
+            else:
+                benchmark.missing.append(f"{video.key}.mp4")
 
 
 def _videos(folder: Path) -> dict[str, Path]:
@@ -60,24 +56,23 @@ def _videos(folder: Path) -> dict[str, Path]:
     return videos
 
 
-def _question(row: _Asked, file: str) -> Question:
+def _add(benchmark: Benchmark, row: _Asked, file: str) -> None:
     option = dict(_OPTION.findall(row.question)).get(row.answer)
     evidence = []
     if span := _SPAN.fullmatch(row.time_reference or ""):
         start, end = sorted(map(_seconds, span.groups()))
         evidence.append(Place(file=file, start=start, end=max(end, start + 1)))
     answers = [row.answer, option, f"({row.answer}) {option}"] if option else [row.answer]
-    return Question(
-        id=row.uid, question=row.question, answers=answers, document=file, evidence=evidence, tags=row.question_type
-    )
+    benchmark.add(row.uid, row.question, answers, evidence, _score, document=file, tags=row.question_type)
 
 
 def _seconds(clock: str) -> float:
     return sum(float(part) * 60.0**power for power, part in enumerate(reversed(clock.split(":"))))
 
 
-def _score(question: Question, answer: str, cited: Sequence[Citation]) -> dict[str, float]:
-    right = _chosen(answer, question.question) == question.answers[0]
+def _score(attempt: Attempt) -> dict[str, float]:
+    question = attempt.question
+    right = _chosen(attempt.answer, question.question) == question.answers[0]
     return dict.fromkeys(["accuracy", *("_".join(["accuracy", *tag.split()]) for tag in question.tags)], right)
 
 

@@ -188,17 +188,17 @@ def written(dataset):
     return {path: path.stat().st_mtime_ns for path in dataset.corpus.rglob("[!.]*") if path.is_file()}
 
 
-@pytest.mark.parametrize("name", benchmarks.NAMES)
+@pytest.mark.parametrize("name", benchmarks.READERS)
 def test_every_format_points_at_files_that_exist(load, name):
     dataset = load(name)
     question = dataset.questions[0]
     assert question.evidence and all((dataset.corpus / place.file).is_file() for place in question.evidence)
     assert (dataset.corpus / (question.document or "")).exists() and (dataset.folder / (question.image or "")).exists()
     assert not any(scores(dataset, "").values())
-    assert dataset.sample(1, 0).corpus == dataset.corpus and dataset.sample(1, 0).scorer is dataset.scorer
+    assert dataset.sample(1, 0).corpus == dataset.corpus and dataset.sample(1, 0).scorers is dataset.scorers
 
 
-@pytest.mark.parametrize("name", sorted(set(benchmarks.NAMES) - {"vidoseek"}))
+@pytest.mark.parametrize("name", sorted(set(benchmarks.READERS) - {"vidoseek"}))
 @pytest.mark.parametrize(("wanted", "other"), [("1.5", "15"), ("15", "1.5"), ("-3", "3"), ("3", "−3"), (".5", "5")])
 def test_every_format_tells_numbers_apart(load, name, wanted, other):
     dataset = load(name, wanted, "number") if name == "webqa" else load(name, wanted)
@@ -206,7 +206,7 @@ def test_every_format_tells_numbers_apart(load, name, wanted, other):
     assert max(scores(dataset, other).values()) == 0
 
 
-@pytest.mark.parametrize("name", benchmarks.NAMES)
+@pytest.mark.parametrize("name", benchmarks.READERS)
 @pytest.mark.parametrize("content", [b"", b"{}", b"[1]", b'{"data": [{}], "examples": [{}]}', b"\xff\x00,\n[", b"null"])
 def test_a_wrong_file_gets_one_line(tmp_path, name, content):
     file = globals()[name](tmp_path)

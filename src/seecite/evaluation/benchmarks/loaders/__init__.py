@@ -1,1 +1,0 @@
-"""A loader for each public benchmark."""
