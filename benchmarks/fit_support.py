@@ -43,7 +43,7 @@ def episodes(dataset: Dataset, work: Path, withhold: bool = False) -> Iterator[t
         episode = agent.episode(
             question.question, load_photo(question.image and dataset.folder / question.image), tools
         )
-        drive(run_episode(episode), model)
+        drive(run_episode(episode), model.generate)
         yield question, episode
 
 

@@ -43,7 +43,7 @@ def test_the_loop_takes_any_policys_actions_and_stops_when_all_are_refused(repor
     episode = Agent(model, STRATEGIES["react"], report.settings).episode("Bikes?", None, report.tools())
     repeat = SearchAction("the bikes")
     episode.policy = Scripted(episode, [OpenPage(2), repeat, OpenPage(1)], [repeat], [OpenPage(2)])
-    drive(run_episode(episode), model)
+    drive(run_episode(episode), model.generate)
     trace = episode.state.trace
     assert episode.policy.observed == [(True, []), (False, [2, 1])]
     assert [node.query for node in trace.graph] == ["Bikes?", "Bikes?", "page 2", "page 1", ""]

@@ -1,7 +1,7 @@
 import pytest
 
 from seecite.evaluation.answers import anls, exact_match, f1, mmlongbench, relaxed_accuracy
-from seecite.evaluation.summary import summarise
+from seecite.evaluation.scoring import summarise
 
 METRICS = [exact_match, f1, anls, relaxed_accuracy]
 METRICS += [

@@ -55,9 +55,9 @@ class Agent:
         state = episode.state
         state.on_event = on_event
         if history:
-            state.question = state.node.query = drive(episode.profile.restate(episode, history), self.model)
-        conclusion = drive(run_episode(episode), self.model)
-        return _answer(conclusion, state.trace, tools, Usage.of(state.trace.steps, time.perf_counter() - started))
+            state.question = state.node.query = drive(episode.profile.restate(episode, history), self.model.generate)
+        conclusion = drive(run_episode(episode), self.model.generate)
+        return _answer(conclusion, state.trace, tools, time.perf_counter() - started)
 
     def label_topics(
         self, topics: Sequence[int], tools: Toolbox, on_progress: Callable[[int], None]
@@ -66,12 +66,20 @@ class Agent:
         episode, labels = self.episode("", None, tools), dict[int, Label]()
         for done in range(0, len(topics), _TOPICS_AT_ONCE):
             on_progress(done)
-            labels |= drive(episode.profile.label_topics(episode, topics[done : done + _TOPICS_AT_ONCE]), self.model)
+            batch = topics[done : done + _TOPICS_AT_ONCE]
+            labels |= drive(episode.profile.label_topics(episode, batch), self.model.generate)
         return labels
 
 
-def _answer(conclusion: Conclusion, trace: Trace, tools: Toolbox, usage: Usage) -> Answer:
-    guess = conclusion.guess
+def _answer(conclusion: Conclusion, trace: Trace, tools: Toolbox, seconds: float) -> Answer:
+    guess, replies = conclusion.guess, [step.reply for step in trace.steps]
+    usage = Usage(
+        model_calls=len(replies),
+        prompt_tokens=sum(reply.prompt_tokens for reply in replies),
+        visual_tokens=sum(reply.visual_tokens for reply in replies),
+        output_tokens=sum(reply.output_tokens for reply in replies),
+        seconds=seconds,
+    )
     if conclusion.objection is None:
         citations = dict.fromkeys(Citation(entry.source, entry.quote) for entry in conclusion.evidence)
         return Answer(True, guess, conclusion.explanation, guess, list(citations), [], usage, trace)

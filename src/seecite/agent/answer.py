@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from seecite.agent.trace import Evidence, Step, Trace
+from seecite.agent.trace import Evidence, Trace
 from seecite.core.items import Hit
 from seecite.core.source import Source
 
@@ -25,16 +25,6 @@ class Usage:
     visual_tokens: int
     output_tokens: int
     seconds: float
-
-    @classmethod
-    def of(cls, steps: Sequence[Step], seconds: float) -> Usage:
-        return cls(
-            model_calls=len(steps),
-            prompt_tokens=sum(step.reply.prompt_tokens for step in steps),
-            visual_tokens=sum(step.reply.visual_tokens for step in steps),
-            output_tokens=sum(step.reply.output_tokens for step in steps),
-            seconds=seconds,
-        )
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from seecite.agent.actions.search import SearchAction
 from seecite.agent.answer import Conclusion
 from seecite.agent.episode import Action, Episode, Observation
 from seecite.agent.prompting.caller import NoUsableReplyError, Steps
-from seecite.agent.trace import Notice
 from seecite.core.source import WHOLE
 
 
@@ -48,12 +47,12 @@ def _take(episode: Episode, actions: Sequence[Action]) -> Steps[Observation | No
 def _plan(episode: Episode) -> Steps[Sequence[Action]]:
     state, limits = episode.state, episode.limits
     if len(state.trace.searches) >= limits.searches or len(state.trace.retrieved) >= limits.sources:
-        state.notice(Notice("limit", f"Stopped at the limit: {limits.searches} searches or {limits.sources} sources."))
+        state.notice("limit", f"Stopped at the limit: {limits.searches} searches or {limits.sources} sources.")
         return ()
     try:
         return (yield from episode.policy.plan())
     except NoUsableReplyError as error:
-        state.notice(Notice("reply", f"Answering from what there is: {error}."))
+        state.notice("reply", f"Answering from what there is: {error}.")
         return ()
 
 

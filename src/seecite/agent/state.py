@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from PIL.Image import Image
 
-from seecite.agent.trace import Event, Evidence, Intent, Node, NodeKind, Notice, Trace
+from seecite.agent.trace import Event, Evidence, Intent, Node, NodeKind, Notice, NoticeKind, Trace
 from seecite.core.items import Item
 from seecite.core.source import Source
 
@@ -45,8 +45,8 @@ class AgentState:
         read = self.trace.retrieved
         read += dict.fromkeys(item.source for item in items if item.source not in read)
 
-    def notice(self, notice: Notice) -> None:
-        self.trace.notices.append(notice)
+    def notice(self, kind: NoticeKind, text: str) -> None:
+        self.trace.notices.append(notice := Notice(kind, text))
         self.emit(notice)
 
     def emit(self, event: Event) -> None:

@@ -18,6 +18,7 @@ INSUFFICIENT = "insufficient to answer"
 
 AnswerType = Literal["number", "yes or no", "phrase", "list", "overview"]
 NodeKind = Literal["question", "search", "answer"]
+NoticeKind = Literal["repeat", "parents", "limit", "reply", "claim"]
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Node:
 class Notice:
     """Something that the engine refused or mended."""
 
-    kind: Literal["repeat", "parents", "limit", "reply", "claim"]
+    kind: NoticeKind
     text: str
 
 

@@ -6,7 +6,7 @@ from rich import box
 from rich.table import Table
 
 from seecite.cli.terminal import table_console
-from seecite.evaluation.summary import Estimate
+from seecite.evaluation.scoring import Estimate
 
 _QUALITY = {
     "right": "right",

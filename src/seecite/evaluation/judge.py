@@ -48,9 +48,9 @@ def is_reproduced(model: Model, prompts: Prompts, question: Question, steps: Sea
 def _mark(judge: Model, prompts: Prompts, prompt: str, question: Question, **values: Any) -> bool:
     state = AgentState(question.question, None, Trace(question.question, "judge", judge.name, judge.profile))
     caller = ModelCaller(state, prompts, judge.grid, PROFILES[judge.profile].limits)
+    marking = caller.call("judge", prompt, Schema(Mark), max_tokens=_REPLY_TOKENS, **values)
     try:
-        return drive(caller.call("judge", prompt, Schema(Mark), max_tokens=_REPLY_TOKENS, **values), judge).correct
+        return drive(marking, judge.generate).correct
     except NoUsableReplyError:
-        raise ModelError(
-            f"The judge {judge.name} gave no usable mark for question {question.id}. Name a stronger one."
-        ) from None
+        fault = f"The judge {judge.name} gave no usable mark for question {question.id}."
+        raise ModelError(f"{fault} Name a stronger one.") from None

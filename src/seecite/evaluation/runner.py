@@ -15,8 +15,16 @@ from seecite.core.source import Source
 from seecite.evaluation.dataset import Dataset, Question
 from seecite.evaluation.journal import Journal, ReplayingModel, key_of, make_private_folder
 from seecite.evaluation.judge import is_consistent, is_correct, is_reproduced
-from seecite.evaluation.scoring import RECALL_DEPTHS, Outcome, answer_scores, process_scores, search_scores
-from seecite.evaluation.summary import Estimate, Scores, summarise
+from seecite.evaluation.scoring import (
+    RECALL_DEPTHS,
+    Estimate,
+    Outcome,
+    Scores,
+    answer_scores,
+    process_scores,
+    search_scores,
+    summarise,
+)
 from seecite.index.ingest.sync import Progress, Report
 from seecite.index.storage.records import FileRecord
 from seecite.library import Library, load_photo
@@ -148,12 +156,10 @@ class Evaluation:
         agent = Agent(model, replace(strategy, hits=condition.hits or strategy.hits), self.library.settings)
         answer = agent.answer(question.question, photo, tools)
         usage = replace(answer.usage, seconds=answer.usage.seconds + model.seconds_saved)
-        trace = answer.trace
-        steps = [(node.query, node.summary) for node in trace.searches]
-        result = answer.answered, answer.guess, answer.citations, usage, steps
-        return Outcome(
-            question.id, str(condition), trace.retrieved, *result, process_scores(self.dataset, question, trace, tools)
-        )
+        steps = [(node.query, node.summary) for node in answer.trace.searches]
+        process = process_scores(self.dataset, question, answer.trace, tools)
+        result = answer.answered, answer.guess, answer.citations, usage, steps, process
+        return Outcome(question.id, str(condition), answer.trace.retrieved, *result)
 
     @cached_property
     def _results(self) -> Journal[Outcome]:
@@ -168,9 +174,8 @@ class Evaluation:
     def _model_names(self) -> tuple[str | None, ...]:
         """The model's names. One that is named is not loaded, since on a cluster only the workers need it."""
         settings = self.library.settings
-        return (
-            (settings.model, settings.adapter) if self.model is None and settings.model else (self._cached_model.name,)
-        )
+        is_named = self.model is None and settings.model
+        return (settings.model, settings.adapter) if is_named else (self._cached_model.name,)
 
     @cached_property
     def _cached_judge(self) -> Model | None:
@@ -199,9 +204,8 @@ class Evaluation:
         """A key for everything besides the model that a result depends on."""
         settings, package = self.library.settings, Path(seecite.__file__).parent
         own_prompts = Path(settings.prompts).expanduser().glob("*.txt") if settings.prompts else []
-        code = [
-            file.read_text("utf-8") for file in sorted([*package.rglob("*.py"), *package.rglob("*.txt"), *own_prompts])
-        ]
+        files = sorted([*package.rglob("*.py"), *package.rglob("*.txt"), *own_prompts])
+        code = [file.read_text("utf-8") for file in files]
         content = [(record.path, record.digest) for record in self._files.values()]
         encoders = self.library.scope().searcher.store.manifest
         return key_of(code, content, encoders, self.pooled, settings.model_dump(include=_DECISIVE))

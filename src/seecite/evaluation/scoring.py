@@ -1,14 +1,15 @@
-"""One question's outcome, and its metrics."""
+"""One question's outcome and its metrics, and the metrics' means over a set, with bootstrap intervals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from seecite.agent.answer import Citation, Usage
 from seecite.agent.trace import Trace
 from seecite.core.source import Source
 from seecite.evaluation import answers
 from seecite.evaluation.dataset import Dataset, Question
-from seecite.evaluation.summary import Scores
 from seecite.tools.toolbox import Toolbox
 
 RECALL_DEPTHS = (1, 3, 5)
@@ -17,6 +18,16 @@ ANSWER_METRICS: dict[str, Callable[[str, str], float]] = {
     "f1": answers.f1,
     "anls": answers.anls,
     "relaxed_accuracy": answers.relaxed_accuracy,
+}
+Scores = Mapping[str, float]
+"""One question's metrics. A metric that does not apply to the question is absent."""
+
+_RESAMPLES = 2000
+# Metrics of a whole set: each is the harmonic mean of two other metrics' means.
+_HARMONIC_MEANS = {
+    "mmlongbench_f1": ("mmlongbench_precision", "mmlongbench"),
+    "official_f1": ("official_precision", "official_recall"),
+    "official_score": ("official_unseen_question", "official_unseen_entity"),
 }
 
 
@@ -115,3 +126,32 @@ def quality_of(question: Question, guess: str, judged: bool | None = None) -> di
         quality["mmlongbench"] = max(answers.mmlongbench(guess, wanted, rule) for wanted in question.answers)
         right = quality["mmlongbench"] > 0
     return {"right": float(right if judged is None else judged), **quality}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over `count` questions, with its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+    count: int
+
+
+def summarise(questions: Sequence[Scores]) -> dict[str, Estimate]:
+    # How often each question is drawn in each resample. Row 0 is the sample itself.
+    size = len(questions)
+    draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), _RESAMPLES)
+    draws = np.vstack([np.ones(size), draws])
+    means, counts = {}, {}
+    with np.errstate(invalid="ignore"):
+        for name in dict.fromkeys(name for scores in questions for name in scores):
+            applies = np.array([name in scores for scores in questions])
+            values = np.array([scores.get(name, 0.0) for scores in questions])
+            means[name], counts[name] = draws @ values / (draws @ applies), int(applies.sum())
+        for name, parts in _HARMONIC_MEANS.items():
+            if all(part in means for part in parts):
+                one, other = (means[part] for part in parts)
+                means[name], counts[name] = np.nan_to_num(2 * one * other / (one + other)), size
+    intervals = {name: np.nanpercentile(values[1:], [2.5, 97.5]).tolist() for name, values in means.items()}
+    return {name: Estimate(float(means[name][0]), low, high, counts[name]) for name, (low, high) in intervals.items()}

@@ -1,5 +1,6 @@
 """A vision-language model in this process, through Transformers."""
 
+import hashlib
 import json
 import re
 import threading
@@ -9,12 +10,12 @@ from typing import Any
 
 import llguidance.hf
 import torch
+from cachetools import LRUCache
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from seecite.core.errors import ContextOverflowError, ModelError, first_line
 from seecite.core.settings import ProfileName
 from seecite.models.decoding import Continuation, Decoded, decode, matcher_for
-from seecite.models.features import remember_pictures
 from seecite.models.grids import Grid, PatchGrid, TileGrid
 from seecite.models.protocol import Reply, Request, defuse
 from seecite.runtime import networks, quantization
@@ -34,7 +35,7 @@ class LocalModel:
             self._control_tokens = _control_tokens(self._processor.tokenizer)
         self.profile: ProfileName = "free" if network.num_parameters() >= _FREE_FROM_PARAMETERS else "guided"
         self._network = self._prepared(network, adapter).eval()
-        remember_pictures(self._network.base_model, self._PICTURE_MEMORY)
+        _remember_pictures(self._network.base_model, self._PICTURE_MEMORY)
 
         grid = _grid_of(self._processor)
         self.grid: Grid = grid or PatchGrid()
@@ -161,3 +162,32 @@ def _grid_of(processor: Any) -> Grid | None:
     if getattr(pictures, "merge_size", None):
         return PatchGrid(pictures.patch_size * pictures.merge_size)
     return None
+
+
+def _remember_pictures(network: Any, capacity: int) -> None:
+    """Run the vision tower once for a picture that is shown again, as in a retry, another question or another epoch.
+
+    Up to `capacity` bytes of features are kept. The tower gets no gradient afterwards.
+    """
+    if (encode := getattr(network, "get_image_features", None)) is None:
+        return
+    kept: LRUCache[bytes, Any] = LRUCache(capacity, lambda output: min(capacity, sum(map(_bytes, output.values()))))
+
+    def features(*arguments: Any, **options: Any) -> Any:
+        digest = hashlib.blake2b()
+        for tensor in filter(torch.is_tensor, [*arguments, *options.values()]):
+            digest.update(repr(tensor.shape).encode())
+            digest.update(tensor.cpu().flatten().view(torch.uint8).numpy().data)
+        if (output := kept.get(digest.digest())) is None:
+            with torch.no_grad():
+                output = encode(*arguments, **options)
+            # The tower's own states are many times larger than what the language model takes from them.
+            output = type(output)(**{name: value for name, value in output.items() if "hidden_state" not in name})
+            kept[digest.digest()] = output
+        return output
+
+    network.get_image_features = features
+
+
+def _bytes(value: Any) -> int:
+    return int(value.nbytes) if isinstance(value, torch.Tensor) else sum(map(_bytes, value))

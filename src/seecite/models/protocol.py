@@ -80,13 +80,8 @@ class Reply:
         return None if self.logprobs is None else sum(self.logprobs)
 
 
-class Replier(Protocol):
-    def generate(self, request: Request) -> Reply:
-        """Reply to a request. Raises ContextOverflowError if it is too long, and ModelError if nothing can be done."""
-
-
-class Model(Replier, Protocol):
-    """A model that can answer questions: anything with `generate` and these three members."""
+class Model(Protocol):
+    """A model that can answer questions: anything with these four members."""
 
     @property
     def name(self) -> str: ...
@@ -96,6 +91,9 @@ class Model(Replier, Protocol):
 
     @property
     def grid(self) -> Grid: ...
+
+    def generate(self, request: Request) -> Reply:
+        """Reply to a request. Raises ContextOverflowError if it is too long, and ModelError if nothing can be done."""
 
 
 def defuse(text: str, control_tokens: re.Pattern[str]) -> str:

@@ -59,10 +59,6 @@ def scoped(**covering: tuple[str, ...]) -> Advantages:
     return advantages
 
 
-def unmasked(rollout: Rollout) -> list[bool]:
-    return [True] * len(rollout.actions)
-
-
 def pruned(rollout: Rollout) -> list[bool]:
     """GGPO's mask: a right rollout's dead ends get no credit, and a wrong one's valuable retrievals no blame."""
     masked = rollout.dead_ends if rollout.rewards.answer else rollout.valuable
@@ -74,7 +70,7 @@ class Method:
     """An RL method: its advantages, its mask and the shape of its loss."""
 
     advantages: Advantages
-    kept: Callable[[Rollout], list[bool]] = unmasked
+    kept: Callable[[Rollout], list[bool]] = lambda rollout: [True] * len(rollout.actions)
     ratio: Literal["token", "segment"] = "token"
     clip: tuple[float, float] = (0.2, 0.2)
     """How far the ratio may go below and above 1."""

@@ -93,9 +93,10 @@ class PolicyModel(LocalModel):
         return continuation.from_prompt(tokens[:-1]).float().log_softmax(-1)[range(len(tokens)), tokens]
 
     def save(self, folder: Path) -> None:
-        (self._adapted if self._rank else self._network).save_pretrained(folder)
-        if not self._rank:
-            self._processor.save_pretrained(folder)
+        if self._rank:
+            self._adapted.save_pretrained(folder)
+        else:
+            self.save_merged(folder)
 
     def save_merged(self, folder: Path) -> None:
         """Save an ordinary Transformers model. An adapter cannot be trained further afterwards."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from seecite.agent.answer import Conclusion
-from seecite.agent.baselines.evisrag import EACH_BLOCK_ONCE, Tag, evidence_entries
+from seecite.agent.baselines.one_shot import EACH_BLOCK_ONCE, Tag, evidence_entries
 from seecite.agent.episode import Episode
 from seecite.agent.trace import NO_RELEVANT_INFORMATION, Step
 from seecite.agent.wording import declines

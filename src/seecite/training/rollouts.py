@@ -1,12 +1,13 @@
 """Sampling the policy through the real agent, and saying what each of its actions was for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import torch
 
 from seecite.agent.agent import Agent
-from seecite.agent.baselines.evisrag import Tag
+from seecite.agent.answer import Conclusion
+from seecite.agent.baselines.one_shot import Tag
 from seecite.agent.episode import Episode
 from seecite.agent.loop import run_episode
 from seecite.agent.prompting.caller import drive
@@ -45,10 +46,9 @@ def sample_group(agent: Agent, library: Library, judge: Model | None, task: Task
     prompts: dict[str, Continuation] = {}  # The rollouts of a group mostly start with the same prompts.
     for seed in seeds:
         episode = task.episode(agent, library)
-        sampler = _Sampler(agent.model, torch.Generator().manual_seed(seed), prompts)
-        conclusion = drive(run_episode(episode), sampler)
+        conclusion, calls = _sampled(episode, agent.model, seed, prompts)
         trace, actions = episode.state.trace, []
-        for step, call in zip(trace.steps, sampler.calls, strict=True):
+        for step, call in zip(trace.steps, calls, strict=True):
             if call.logprobs:
                 actions += [TokenAction(_node(episode, step), scope_at(episode, step, end)) for end in call.positions]
                 group.calls.append(call)
@@ -61,6 +61,22 @@ def sample_group(agent: Agent, library: Library, judge: Model | None, task: Task
         )
         group.rollouts.append(rollout)
     return group
+
+
+def _sampled(
+    episode: Episode, policy: PolicyModel, seed: int, prompts: dict[str, Continuation]
+) -> tuple[Conclusion, list[Call]]:
+    """Run an episode. There is a call for each step of its trace."""
+    generator, calls = torch.Generator().manual_seed(seed), []
+
+    def generate(request: Request) -> Reply:
+        calls.append(Call(request))
+        if request.purpose in UNTRAINED:
+            return policy.generate(request)
+        reply, calls[-1] = policy.sample(request, generator, prompts)
+        return reply
+
+    return drive(run_episode(episode), generate), calls
 
 
 def scope_at(episode: Episode, step: Step, end: int) -> RewardScope:
@@ -81,19 +97,3 @@ def _node(episode: Episode, step: Step) -> int:
 
 def _is_glance(episode: Episode, step: Step) -> bool:
     return step.purpose == "read" and episode.policy.answers_while_reading
-
-
-@dataclass
-class _Sampler:
-    policy: PolicyModel
-    generator: torch.Generator
-    prompts: dict[str, Continuation]
-    calls: list[Call] = field(default_factory=list)
-    """One for each step of the trace."""
-
-    def generate(self, request: Request) -> Reply:
-        self.calls.append(Call(request))
-        if request.purpose in UNTRAINED:
-            return self.policy.generate(request)
-        reply, self.calls[-1] = self.policy.sample(request, self.generator, self.prompts)
-        return reply

@@ -20,10 +20,9 @@ from seecite.training.data.tasks import tasks_in
 from seecite.training.data.trajectories import trajectories_in
 from seecite.training.methods import method_named
 from seecite.training.policy_model import PolicyModel
-from seecite.training.reinforcement import reinforce
 from seecite.training.rollouts import sample_group
-from seecite.training.supervised import imitate
 from seecite.training.trainer import Metrics, Trainer, TrainingConfig, check_run_folder
+from seecite.training.updates import imitate, reinforce
 
 _LEARNING_RATES = {(True, True): 2e-4, (True, False): 1e-5, (False, True): 2e-5, (False, False): 1e-6}
 """The default, by whether training is supervised and whether it is of an adapter."""

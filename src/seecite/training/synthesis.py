@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -76,18 +76,6 @@ def synthesize(
 
 
 @dataclass
-class _RecordingModel:
-    """Passes requests on to a model, and keeps them."""
-
-    model: Model
-    requests: list[Request] = field(default_factory=list)
-
-    def generate(self, request: Request) -> Reply:
-        self.requests.append(request)
-        return self.model.generate(request)
-
-
-@dataclass
 class _Synthesiser:
     """Turns one job into its name, its trajectory if that checks out, and the pictures to keep with it."""
 
@@ -112,8 +100,8 @@ class _Synthesiser:
 
     def _written_and_worked(self, name: str, pictures: dict[str, bytes]) -> Trajectory | None:
         scope = self.library.scope()
-        seed = Seed.drawn(name, scope)
-        task = drive(invent(self._agent.episode("", None, Toolbox(scope)), seed), self._agent.model) if seed else None
+        seed, episode = Seed.drawn(name, scope), self._agent.episode("", None, Toolbox(scope))
+        task = drive(invent(episode, seed), self._agent.model.generate) if seed else None
         if seed is None or task is None:
             return None
         if (photo := seed.photo()) is None:
@@ -127,23 +115,28 @@ class _Synthesiser:
     def _worked(self, task: Task, pictures: dict[str, bytes]) -> Trajectory | None:
         episode, teacher = task.episode(self._agent, self.library), self._agent.model
         teacher = LabelTeacher(task, episode, teacher) if self.from_labels else teacher
-        recording = _RecordingModel(teacher)
-        conclusion = drive(run_episode(episode), recording)
+        requests = []
+
+        def generate(request: Request) -> Reply:
+            requests.append(request)
+            return teacher.generate(request)
+
+        conclusion = drive(run_episode(episode), generate)
         cited = [bool(task.place_of(entry.source)) or not task.evidence for entry in conclusion.evidence]
         cites_evidence = not task.answerable or (bool(credited_answer(episode, conclusion) and cited) and all(cited))
         right, _ = answer_marks(task, episode, conclusion, judge=None)
         if not (right and cites_evidence):
             return None
-        turns = [
+        steps = [
             StoredStep.of(request, step.reply.text, self.folder, pictures)
-            for request, step in zip(recording.requests, episode.state.trace.steps, strict=True)
+            for request, step in zip(requests, episode.state.trace.steps, strict=True)
             if step.error is None and step.purpose not in UNTRAINED and _could_be_said(request, step.reply.text)
         ]
-        if not turns:
+        if not steps:
             return None
         tags = list(dict.fromkeys([*task.tags, *[MODEL_LABELLED] * (not self.from_labels)]))
         return Trajectory(
-            **task.model_dump() | {"tags": tags}, strategy=self.strategy.name, teacher=teacher.name, steps=turns
+            **task.model_dump() | {"tags": tags}, strategy=self.strategy.name, teacher=teacher.name, steps=steps
         )
 
 

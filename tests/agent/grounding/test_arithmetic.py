@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from seecite.agent.grounding.arithmetic import CalculationError, calculate, spelled
+from seecite.agent.grounding.arithmetic import UnsoundError, calculate, spelled
 
 
 @pytest.mark.parametrize(
@@ -10,7 +10,7 @@ from seecite.agent.grounding.arithmetic import CalculationError, calculate, spel
     ["__import__('os')", "1 / 0", "10 ** 10 ** 10", "10 ** 1000", "x + 1", "1 +", "'a' * 3", "round()", "77 + 1"],
 )
 def test_only_sound_arithmetic_is_worked_out(expression):
-    with pytest.raises(CalculationError):
+    with pytest.raises(UnsoundError):
         calculate(expression, [])
 
 

@@ -13,7 +13,7 @@ from seecite.core.source import Source
 from seecite.evaluation import benchmarks
 from seecite.evaluation.benchmarks import rows
 from seecite.evaluation.dataset import Dataset, Place, Question
-from seecite.evaluation.summary import summarise
+from seecite.evaluation.scoring import summarise
 
 
 def put(path, content=b"pixels"):

@@ -7,7 +7,7 @@ from itertools import batched
 from seecite.agent.episode import Episode
 from seecite.agent.prompting.caller import ModelCaller, NoUsableReplyError, Steps
 from seecite.agent.prompting.views import View, moments
-from seecite.agent.trace import Notice, Route
+from seecite.agent.trace import Route
 from seecite.core.items import Item, Span
 from seecite.core.retrieval import Query
 from seecite.models.grids import Grid
@@ -31,7 +31,7 @@ def route(episode: Episode, query: Query) -> Steps[Query]:
     try:
         chosen = yield from episode.profile.choose_topics(episode, query, shortlist)
     except NoUsableReplyError as error:
-        state.notice(Notice("reply", f"Searching without a route: {error}."))
+        state.notice("reply", f"Searching without a route: {error}.")
         return query
     labels = topics.labels(chosen)
     state.node.units = [Route(topic, labels[topic].title if topic in labels else None) for topic in chosen]

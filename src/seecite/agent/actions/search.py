@@ -8,7 +8,6 @@ from seecite.agent.actions.routing import route
 from seecite.agent.episode import Episode, Observation
 from seecite.agent.prompting.caller import Steps
 from seecite.agent.state import AgentState
-from seecite.agent.trace import Notice
 from seecite.core.retrieval import Query, RetrievedItem
 from seecite.core.source import Box
 from seecite.core.terms import content_words, terms
@@ -37,7 +36,7 @@ class SearchAction:
     def is_repeat(self, state: AgentState) -> bool:
         """Whether it has been run already. If so, that is reported."""
         if repeated := self.identity in state.searched:
-            state.notice(Notice("repeat", f'Did not search again for "{self.words}".'))
+            state.notice("repeat", f'Did not search again for "{self.words}".')
         return repeated
 
     def run(self, episode: Episode) -> Steps[Observation | None]:
@@ -67,8 +66,6 @@ def _across_files(tools: Toolbox, hits: Sequence[RetrievedItem], count: int) -> 
         by_file.setdefault(found.item.source.path, []).append(found)
     for path, own in islice(by_file.items(), count):
         if (opening := tools.read.first_item(path)) and opening.source != own[0].item.source:
-            own[1:] = [
-                RetrievedItem.whole(opening),
-                *(found for found in own[1:] if found.item.source != opening.source),
-            ]
+            others = [found for found in own[1:] if found.item.source != opening.source]
+            own[1:] = [RetrievedItem.whole(opening), *others]
     return [found for row in zip_longest(*by_file.values()) for found in row if found][:count]

@@ -1,5 +1,9 @@
 """Finding the evidence behind a baseline's notes, which come without quotes."""
 
+from collections.abc import Callable, Sequence
+
+from seecite.agent.answer import Conclusion
+from seecite.agent.episode import Episode
 from seecite.agent.grounding.quotes import best_quote, occurrences, quoted
 from seecite.agent.prompting.views import View
 from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
@@ -7,6 +11,9 @@ from seecite.agent.wording import declines
 from seecite.core.items import Span
 from seecite.core.passages import sentences
 from seecite.core.terms import terms
+
+type Check = Callable[[Episode, str, Sequence[View]], Conclusion]
+"""A profile's check of a baseline's answer. It gives the answer's citations among some views, or an objection."""
 
 
 def evidence_from(note: str, answer: str, question: str, view: View) -> Evidence:

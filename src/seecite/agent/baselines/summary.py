@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from seecite.agent.answer import NOTHING_RELEVANT, Conclusion
-from seecite.agent.baselines.notes import evidence_from
+from seecite.agent.baselines.notes import Check, evidence_from
 from seecite.agent.episode import Episode, Observation, Policy
 from seecite.agent.memory.graph import Recollection
 from seecite.agent.prompting.caller import Steps
@@ -17,9 +17,9 @@ from seecite.agent.wording import declines
 class SummaryPolicy(Policy):
     """Searches without an evidence record, and finds citations afterwards. A profile supplies the model's calls."""
 
-    def __init__(self, episode: Episode) -> None:
+    def __init__(self, episode: Episode, check: Check) -> None:
         super().__init__(episode)
-        self.layout = episode.strategy.memory_layout
+        self._check, self.layout = check, episode.strategy.memory_layout
         self.useful: dict[int, list[View]] = {}
         """For each node, the views that helped."""
 
@@ -30,10 +30,6 @@ class SummaryPolicy(Policy):
     @abstractmethod
     def write_answer(self, recalled: Sequence[Recollection]) -> Steps[Conclusion]:
         """The model's answer and the nodes that it follows from, as yet without citations."""
-
-    @abstractmethod
-    def check(self, answer: str, views: Sequence[View]) -> Conclusion:
-        """The answer with its citations among these views, or with an objection."""
 
     def citable_nodes(self, parents: Sequence[int]) -> Collection[int]:
         return self.state.trace.lineage(parents)
@@ -58,5 +54,5 @@ class SummaryPolicy(Policy):
         sources = [(node, view) for node in state.trace.searches if node.id in citable for view in self.useful[node.id]]
         for node, view in sources:
             node.evidence.append(evidence_from(node.summary or answer, answer, state.question, view))
-        checked = self.check(answer, [view for _, view in sources])
+        checked = self._check(self.episode, answer, [view for _, view in sources])
         return replace(checked, explanation=written.explanation, parents=written.parents)

@@ -26,8 +26,8 @@ _COMMON = {*map(Decimal, [*range(13), 24, 52, 60, 360, 365]), *(Decimal(10) ** p
 _LONGEST = 500
 
 
-class CalculationError(ValueError):
-    """An expression that cannot be worked out. The message is shown to the model."""
+class UnsoundError(ValueError):
+    """A calculation or an answer that code can tell is wrong. The message is shown to the model."""
 
 
 def calculate(expression: str, recorded: Collection[Decimal]) -> Decimal:
@@ -37,7 +37,7 @@ def calculate(expression: str, recorded: Collection[Decimal]) -> Decimal:
         match node:
             case ast.Constant(value=int() | float() as literal):
                 if (number := Decimal(str(literal))) not in known:
-                    raise CalculationError(f"{literal} is not in the evidence cited")
+                    raise UnsoundError(f"{literal} is not in the evidence cited")
                 return number
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
                 return _OPERATORS[type(op)](value(left), value(right))
@@ -45,17 +45,17 @@ def calculate(expression: str, recorded: Collection[Decimal]) -> Decimal:
                 return _OPERATORS[type(op)](value(operand))
             case ast.Call(ast.Name(name), arguments, []) if name in _FUNCTIONS:
                 return Decimal(_FUNCTIONS[name](*map(value, arguments)))
-        raise CalculationError("use only plain numbers, + - * / **, round, abs, min and max")
+        raise UnsoundError("use only plain numbers, + - * / **, round, abs, min and max")
 
     if len(expression) > _LONGEST:
-        raise CalculationError("the calculation is too long")
+        raise UnsoundError("the calculation is too long")
     try:
         result = value(ast.parse(expression.strip(), mode="eval").body)
         spelled(result)  # Refuses a result too large to write out.
-    except CalculationError:
+    except UnsoundError:
         raise
     except SyntaxError, ArithmeticError, TypeError, ValueError, RecursionError, MemoryError:
-        raise CalculationError(f"{expression} cannot be worked out") from None
+        raise UnsoundError(f"{expression} cannot be worked out") from None
     return result
 
 

@@ -1,18 +1,94 @@
-"""Having the model check an answer against the sources that it cites."""
+"""Checking a draft answer: code accounts for its numbers, and the model then looks for support in its sources."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 
-from seecite.agent.answer import UNSUPPORTED, Conclusion
+from seecite.agent.answer import NOTHING_RELEVANT, UNSUPPORTED, Conclusion
+from seecite.agent.grounding.arithmetic import UnsoundError, calculate, restates, spelled
 from seecite.agent.grounding.quotes import occurrences
 from seecite.agent.prompting.caller import ModelCaller, NoUsableReplyError, Steps
-from seecite.agent.prompting.fields import JsonReply, Statement
+from seecite.agent.prompting.fields import JsonReply, Numbers, Statement, Thought
 from seecite.agent.prompting.views import View, around, moments
 from seecite.agent.state import AgentState
 from seecite.agent.strategies import Limits
 from seecite.agent.trace import Evidence
+from seecite.agent.wording import answer_type, declines
 from seecite.core.passages import passages
+from seecite.core.terms import TERM, numbers
 from seecite.models.formats import Schema
+
+_RESULT = "{result}"
+COUNTABLE = 30
+"""Whole numbers up to this may have been counted, so no source needs to print them."""
+
+
+class Draft(JsonReply):
+    """An answer as the model writes it, with the numbers of the evidence that it rests on."""
+
+    reasoning: Thought = ""
+    evidence: Numbers
+    calculation: Statement = ""
+    answer: Thought
+
+
+def fault_in(state: AgentState, draft: Draft) -> str | None:
+    try:
+        worked_out(state, draft)
+    except UnsoundError as error:
+        return str(error)
+    return None
+
+
+def worked_out(state: AgentState, draft: Draft) -> Conclusion:
+    """The draft with its arithmetic done, once every number in it is accounted for."""
+    record = state.trace.evidence
+    if declines(draft.answer):
+        return replace(NOTHING_RELEVANT, explanation=draft.reasoning)
+    if not draft.evidence or not all(1 <= number <= len(record) for number in draft.evidence):
+        raise UnsoundError(f"list the evidence that the answer rests on, by its numbers from 1 to {len(record)}")
+    cited = [record[number - 1] for number in dict.fromkeys(draft.evidence)]
+    known = [Decimal(len(cited)), *numbers(state.question)]
+    known += (number for entry in cited for number in _numbers_in(entry, state))
+    if answer_type(state.question) == "number" or state.intent.answer_type == "number":
+        known += map(Decimal, range(COUNTABLE + 1))  # A count is in no source: only the verifier can check it.
+    answer, explanation = draft.answer.strip(), draft.reasoning.strip()
+    if draft.calculation.strip():
+        known.append(result := calculate(draft.calculation, known))
+        answer = _with_result(answer, result, known)
+        explanation = f"{explanation} {draft.calculation.strip()} = {spelled(result)}".strip()
+    elif _RESULT in answer:
+        raise UnsoundError(f"the answer has {_RESULT} but there is no calculation")
+    # Numbers that only order a list, and numbers in words ("one of them"), claim nothing.
+    claims = re.sub(r"(?m)^\s*\d{1,2}[.)]\s", "", answer)
+    for stated in (Decimal(n) for found in TERM.finditer(claims) if found["number"] for n in numbers(found[0])):
+        if not any(restates(abs(stated), abs(number)) for number in known):
+            raise UnsoundError(f"{stated} is not in the evidence cited; cite its source or give its calculation")
+    return Conclusion(answer, explanation, cited)
+
+
+def _numbers_in(evidence: Evidence, state: AgentState) -> list[Decimal]:
+    place = numbers(str(evidence.source))
+    if evidence.quote is None:
+        return place + numbers(evidence.finding)
+    printed = numbers(state.items[evidence.source].text)
+    noted = [n for n in numbers(evidence.finding) if n in printed or (n <= COUNTABLE and not n % 1)]
+    return place + numbers(evidence.quote) + noted
+
+
+def _with_result(answer: str, result: Decimal, known: Sequence[Decimal]) -> str:
+    """Put the result in its marked place, or over the model's own attempt at it."""
+    if _RESULT in answer:
+        return answer.replace(_RESULT, spelled(result))
+    attempts = [
+        found
+        for found in TERM.finditer(answer)
+        if found["number"] and not any(restates(abs(n), abs(k)) for n in numbers(found[0]) for k in known)
+    ]
+    if len(attempts) != 1:
+        return answer
+    return answer[: attempts[0].start()] + spelled(result) + answer[attempts[0].end() :]
 
 
 class Verdict(JsonReply):
@@ -22,15 +98,10 @@ class Verdict(JsonReply):
 
 def verified(model: ModelCaller, conclusion: Conclusion) -> Steps[Conclusion]:
     """The conclusion, objected to unless a new call finds support in the sources themselves, without the notes."""
+    record, answer = conclusion.evidence, conclusion.guess
+    views = sources_of(model.state, model.limits, record)
     try:
-        verdict = yield from model.call(
-            "verify",
-            "verify",
-            Schema(Verdict),
-            sources_of(model.state, model.limits, conclusion.evidence),
-            record=conclusion.evidence,
-            answer=conclusion.guess,
-        )
+        verdict = yield from model.call("verify", "verify", Schema(Verdict), views, record=record, answer=answer)
     except NoUsableReplyError as error:
         return replace(conclusion, objection=f"the answer could not be checked: {error}")
     return conclusion if verdict.supported else replace(conclusion, objection=UNSUPPORTED)

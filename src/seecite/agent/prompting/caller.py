@@ -14,7 +14,7 @@ from seecite.agent.trace import ShownMessage, ShownPicture, Step
 from seecite.core.errors import ContextOverflowError
 from seecite.models.formats import MalformedReplyError, ReplyFormat
 from seecite.models.grids import Grid
-from seecite.models.protocol import Message, Picture, Replier, Reply, Request
+from seecite.models.protocol import Message, Picture, Reply, Request
 
 type Steps[Value] = Generator[Request, Reply, Value]
 """Work that yields requests, is sent their replies, and ends with a value."""
@@ -120,13 +120,13 @@ class ModelCaller:
         self.state.emit(step)
 
 
-def drive[Value](steps: Steps[Value], model: Replier) -> Value:
-    """Run some steps to their end, with a model that replies to their requests."""
+def drive[Value](steps: Steps[Value], generate: Callable[[Request], Reply]) -> Value:
+    """Run some steps to their end, with a function that replies to their requests."""
     try:
         request = next(steps)
         while True:
             try:
-                reply = model.generate(request)
+                reply = generate(request)
             except ContextOverflowError as overflow:
                 request = steps.throw(overflow)
             else:

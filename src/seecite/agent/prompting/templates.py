@@ -40,11 +40,8 @@ class Prompts:
             filled = self._files.get_template(f"{name}.txt").render(self._constants, picture=picture, **values)
         except TemplateError as error:
             raise UsageError(f"The prompt {name}.txt is wrong ({error}). Correct or delete it.") from None
-        first, *rest = filled.strip().split(mark)
-        parts: list[str | Picture] = [first]
-        for drawn, text in zip(pictures, rest, strict=True):
-            parts += [drawn, text]
-        return tuple(part for part in parts if part)
+        pairs = zip(filled.strip().split(mark), [*pictures, None], strict=True)
+        return tuple(part for pair in pairs for part in pair if part)
 
 
 @cache

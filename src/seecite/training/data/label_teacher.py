@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from seecite.agent.baselines.evisrag import tagged_reply
+from seecite.agent.baselines.one_shot import tagged_reply
 from seecite.agent.episode import Episode
 from seecite.agent.grounding.quotes import closest_sentence, occurrences
 from seecite.agent.prompting.views import View
@@ -16,14 +16,13 @@ from seecite.models.protocol import Model, Reply, Request
 from seecite.tools.labels import Label
 from seecite.training.data.tasks import Task, gold_topics, gold_words
 
-NAME = "labels"
 _LINE_LENGTH = 100
 
 
 class LabelTeacher:
     """A model whose replies come from the labels. Titles and captions are not in them, so `student` writes those."""
 
-    name = NAME
+    name = "labels"
 
     def __init__(self, task: Task, episode: Episode, student: Model) -> None:
         self._task, self._episode, self._student = task, episode, student
@@ -79,9 +78,8 @@ class LabelTeacher:
             return f"Search: {query}" if query else "Answer"
         if query is None:
             return {"action": "answer"}
-        return {"thought": f"Nothing has been read yet on {query}.", "action": "search", "query": query} | {
-            "parents": self._fruitful() or [0]
-        }
+        thought = f"Nothing has been read yet on {query}."
+        return {"thought": thought, "action": "search", "query": query, "parents": self._fruitful() or [0]}
 
     def _answer(self, request: Request) -> Any:
         views = request.values["views"]

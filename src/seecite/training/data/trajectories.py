@@ -76,7 +76,7 @@ class Trajectory(Task):
 
 def trajectories_in(files: Sequence[Path]) -> Rows[Trajectory]:
     def check(trajectory: Trajectory, folder: Path) -> None:
-        for part in (part for turn in trajectory.steps for message in turn.messages for part in message.parts):
+        for part in (part for step in trajectory.steps for message in step.messages for part in message.parts):
             if isinstance(part, PictureFile) and not (folder / part.picture).is_file():
                 raise UsageError(f"there is no picture at {folder / part.picture}. Keep it beside the file.")
 

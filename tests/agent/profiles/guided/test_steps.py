@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from seecite.agent.profiles.guided.binding import referent_in
+from seecite.agent.profiles.guided.photo import referent_in
 from seecite.agent.wording import answer_type
 from seecite.models import extractor
 from tests.agent.profiles.guided.test_policy import says, small_model

@@ -4,12 +4,10 @@ from functools import partial
 
 from seecite.agent.answer import UNSUPPORTED, Conclusion, overview
 from seecite.agent.episode import Episode
-from seecite.agent.grounding.numbers import Draft, fault_in, worked_out
-from seecite.agent.grounding.verification import sources_of, verified
+from seecite.agent.grounding.verification import Draft, fault_in, sources_of, verified, worked_out
 from seecite.agent.memory.graph import views_in
 from seecite.agent.profiles.free.replies import Claim, Overview, Verification
 from seecite.agent.prompting.caller import Steps
-from seecite.agent.trace import Notice
 from seecite.models.formats import Schema
 
 
@@ -42,7 +40,7 @@ def write_overview(episode: Episode) -> Steps[Conclusion]:
         checked = yield from model.call("verify", "doubt", Schema(Verification), views, record=evidence, claims=sound)
         sound = {number: claim for number, claim in sound.items() if number not in checked.unsupported}
     if dropped := len(drafts) - len(sound):
-        state.notice(Notice("claim", f"Left out claims that the sources do not support: {dropped}."))
+        state.notice("claim", f"Left out claims that the sources do not support: {dropped}.")
         if not sound:
             return Conclusion(" ".join(draft.answer for draft in drafts.values()), objection=UNSUPPORTED)
     claims = [claim for number, claim in sound.items() if number <= len(written.claims)]

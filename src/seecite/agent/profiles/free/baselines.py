@@ -4,25 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from seecite.agent.answer import UNSUPPORTED, Conclusion
-from seecite.agent.baselines.one_shot import OneShotPolicy
 from seecite.agent.baselines.summary import SummaryPolicy
-from seecite.agent.episode import Action
+from seecite.agent.episode import Action, Episode
 from seecite.agent.grounding.quotes import occurrences
 from seecite.agent.memory.graph import Recollection, views_in
-from seecite.agent.profiles.free.planning import plan_search
+from seecite.agent.profiles.free.actions import plan_search
 from seecite.agent.profiles.free.replies import Final, Memorised
 from seecite.agent.prompting.caller import Steps
 from seecite.agent.prompting.views import View
-from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
+from seecite.agent.trace import NO_RELEVANT_INFORMATION
 from seecite.core.terms import numbers
 from seecite.models.formats import Schema
-
-
-class FreeOneShotPolicy(OneShotPolicy):
-    longest_prose, longest_line = 1500, 500
-
-    def check(self, answer: str, views: Sequence[View]) -> Conclusion:
-        return _checked(answer, self.state.trace.evidence, may_calculate=self.episode.strategy.tagged)
 
 
 class FreeSummaryPolicy(SummaryPolicy):
@@ -42,14 +34,13 @@ class FreeSummaryPolicy(SummaryPolicy):
         named = [parent for parent in final.parents if parent in self.useful and self.layout == "graph"]
         return Conclusion(final.answer.strip(), final.reasoning, parents=named or [self.state.node.id])
 
-    def check(self, answer: str, views: Sequence[View]) -> Conclusion:
-        return _checked(answer, self.state.trace.evidence, may_calculate=True)
 
-
-def _checked(answer: str, record: Sequence[Evidence], may_calculate: bool) -> Conclusion:
+def check(episode: Episode, answer: str, views: Sequence[View]) -> Conclusion:
     """The answer, objected to unless its numbers were read, or could have been calculated from those that were."""
+    record = episode.state.trace.evidence
     if holding := [entry for entry in record if occurrences(answer, entry.quote or "")]:
         return Conclusion(answer, evidence=holding[:1])
     read = [number for entry in record for number in numbers(entry.quote or entry.finding)]
+    may_calculate = episode.strategy.tagged or not episode.strategy.one_shot_prompt
     supported = record and ((may_calculate and len(read) > 1) or all(number in read for number in numbers(answer)))
     return Conclusion(answer, evidence=record, objection=None if supported else UNSUPPORTED)

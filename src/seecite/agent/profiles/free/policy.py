@@ -6,15 +6,15 @@ from functools import partial
 
 from seecite.agent.answer import NOTHING_RELEVANT, Conclusion
 from seecite.agent.episode import Action, Episode, Observation, Policy
-from seecite.agent.grounding.numbers import COUNTABLE
 from seecite.agent.grounding.quotes import occurrences, quoted
+from seecite.agent.grounding.verification import COUNTABLE
+from seecite.agent.profiles.free.actions import plan_search
 from seecite.agent.profiles.free.answering import write_answer, write_overview
-from seecite.agent.profiles.free.planning import plan_search
 from seecite.agent.profiles.free.replies import EvidenceReply, Note
 from seecite.agent.prompting.caller import NoUsableReplyError, Steps
 from seecite.agent.prompting.fields import as_box
 from seecite.agent.prompting.views import View, around, moments, views_of
-from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence, Notice
+from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
 from seecite.agent.wording import declines
 from seecite.core.source import WHOLE, Source, nested, union
 from seecite.core.terms import numbers, terms
@@ -57,7 +57,7 @@ class FreePolicy(Policy):
         except NoUsableReplyError as error:
             if not state.trace.evidence:
                 raise
-            state.notice(Notice("reply", f"Going on without these sources: {error}."))
+            state.notice("reply", f"Going on without these sources: {error}.")
             return
         self._record(views, reply)
         self._seen |= {view.source for view in views}
@@ -70,7 +70,7 @@ class FreePolicy(Policy):
         searches = self.state.trace.searches
         fruitless = [node for node in searches[-_PATIENCE:] if not any(entry.relevant for entry in node.evidence)]
         if len(fruitless) == _PATIENCE:
-            self.state.notice(Notice("limit", f"Stopped after {_PATIENCE} searches in a row that found nothing."))
+            self.state.notice("limit", f"Stopped after {_PATIENCE} searches in a row that found nothing.")
             return ()
         if self._enough:
             return ()

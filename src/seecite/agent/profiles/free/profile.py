@@ -1,24 +1,24 @@
 """The free profile's limits, and its way through the steps that every strategy shares."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from seecite.agent.actions.routing import labels_for
+from seecite.agent.baselines.one_shot import OneShotPolicy
 from seecite.agent.conversation import RECENT_TURNS, Turn, restated_by_rule
 from seecite.agent.episode import Episode, Policy, Profile
-from seecite.agent.profiles.free.baselines import FreeOneShotPolicy, FreeSummaryPolicy
+from seecite.agent.profiles.free.baselines import FreeSummaryPolicy, check
 from seecite.agent.profiles.free.policy import FreePolicy
 from seecite.agent.profiles.free.replies import Binding, Labels, Restated, Routing
 from seecite.agent.prompting.caller import ModelCaller, NoUsableReplyError, Steps
 from seecite.agent.prompting.fields import as_box
 from seecite.agent.prompting.views import View
 from seecite.agent.strategies import TILE, Limits
-from seecite.agent.trace import Intent, Notice
+from seecite.agent.trace import Intent
 from seecite.core.references import references_in
 from seecite.core.retrieval import Query
 from seecite.core.terms import terms
-from seecite.models.formats import Schema
+from seecite.models.formats import Phrase, Schema
 from seecite.tools.labels import Label
 
 _TOPICS_OFFERED = 6
@@ -44,16 +44,14 @@ class FreeProfile(Profile):
 
     def policy(self, episode: Episode) -> Policy:
         if episode.strategy.one_shot_prompt:
-            return FreeOneShotPolicy(episode)
-        return FreePolicy(episode) if episode.strategy.records else FreeSummaryPolicy(episode)
+            return OneShotPolicy(episode, check, Phrase(), prose=1500, line=500)
+        return FreePolicy(episode) if episode.strategy.records else FreeSummaryPolicy(episode, check)
 
     def restate(self, episode: Episode, history: Sequence[Turn]) -> Steps[str]:
-        question = episode.state.question
+        question, model = episode.state.question, episode.model
         recent = [(asked, answer[:_LONGEST_EARLIER_ANSWER]) for asked, answer in history[-RECENT_TURNS:]]
         try:
-            reply = yield from episode.model.call(
-                "restate", "restate", Schema(Restated), history=recent, max_tokens=768
-            )
+            reply = yield from model.call("restate", "restate", Schema(Restated), history=recent, max_tokens=768)
         except NoUsableReplyError:
             return restated_by_rule(question, history)
         return reply.question.strip() or question
@@ -63,7 +61,7 @@ class FreeProfile(Profile):
         try:
             bound = yield from episode.model.call("bind", "bind", Schema(Binding), max_tokens=768)
         except NoUsableReplyError as error:
-            state.notice(Notice("reply", f"Searching with the question as it stands: {error}."))
+            state.notice("reply", f"Searching with the question as it stands: {error}.")
             bound = Binding(need="")
         need, region = bound.need.strip() or state.question, as_box(bound.region) if state.photo else None
         intent = Intent(need, bound.referent.strip(), region, tuple(bound.constraints), bound.answer_type)
@@ -88,8 +86,10 @@ class FreeProfile(Profile):
 
 
 def _write_labels(model: ModelCaller, samples: Sequence[Sequence[View]]) -> Steps[list[Label]]:
-    review = partial(Labels.fault, wanted=len(samples))
-    reply = yield from model.call("label", "label", Schema(Labels), samples=samples, review=review)
+    def fault(labels: Labels) -> str | None:
+        return None if len(labels.units) == len(samples) else f"give exactly {len(samples)} entries, one for each group"
+
+    reply = yield from model.call("label", "label", Schema(Labels), samples=samples, review=fault)
     return [Label(entry.title, entry.description) for entry in reply.units]
 
 

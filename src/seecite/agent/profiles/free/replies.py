@@ -1,7 +1,7 @@
 """The JSON replies of the free profile. Reasoning comes before each decision, so that it can inform it."""
 # ruff: noqa: RUF012 (Pydantic copies these defaults, but ruff cannot see the base class from here)
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from seecite.agent.episode import Action
 from seecite.agent.profiles.free.actions import PageRequest, SpanRequest, Zoom
@@ -39,21 +39,10 @@ class UnitLabel(JsonReply):
 class Labels(JsonReply):
     units: Annotated[list[UnitLabel], at_most(6)]
 
-    def fault(self, wanted: int) -> str | None:
-        return None if len(self.units) == wanted else f"give exactly {wanted} entries, one for each group"
-
 
 class Routing(JsonReply):
     reasoning: Statement = ""
     units: Numbers
-
-
-class Plan(JsonReply):
-    thought: Thought = ""
-    action: Literal["search", "answer"]
-    query: Words = ""
-    parents: Numbers = []
-    region: Region = []
 
 
 class Note(JsonReply):

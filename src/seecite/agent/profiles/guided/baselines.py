@@ -6,7 +6,6 @@ from typing import Any
 
 from seecite.agent.actions.search import SearchAction
 from seecite.agent.answer import Conclusion
-from seecite.agent.baselines.one_shot import OneShotPolicy
 from seecite.agent.baselines.summary import SummaryPolicy
 from seecite.agent.episode import Action, Episode, Observation
 from seecite.agent.memory.graph import Recollection, views_in
@@ -23,19 +22,9 @@ _SUMMARY = Phrase(r"[^\s][^\n]{0,239}")
 _PLAN = Phrase(r"Search: [^\n]{3,80}|Answer")
 
 
-class GuidedOneShotPolicy(OneShotPolicy):
-    longest_prose, longest_line = 160, 100
-
-    def short_answer(self) -> Phrase:
-        return Phrase(answer_pattern(self.state.question) if self.episode.settings.constrain else None)
-
-    def check(self, answer: str, views: Sequence[View]) -> Conclusion:
-        return _checked(self.episode, answer, views)
-
-
 class GuidedSummaryPolicy(SummaryPolicy):
     def __init__(self, episode: Episode) -> None:
-        super().__init__(episode)
+        super().__init__(episode, check)
         self._hops = HopCandidates(self.state.question, episode.tools) if self.layout == "graph" else None
 
     def observe(self, observation: Observation) -> Steps[None]:
@@ -68,11 +57,8 @@ class GuidedSummaryPolicy(SummaryPolicy):
     def citable_nodes(self, parents: Sequence[int]) -> Collection[int]:
         return self.useful.keys()
 
-    def check(self, answer: str, views: Sequence[View]) -> Conclusion:
-        return _checked(self.episode, answer, views)
 
-
-def _checked(episode: Episode, answer: str, views: Sequence[View]) -> Conclusion:
+def check(episode: Episode, answer: str, views: Sequence[View]) -> Conclusion:
     logprob = None if episode.strategy.tagged else episode.model.last_reply.logprob
     contexts = (Context((view,), behind=rank) for rank, view in enumerate(views))
     best = best_of(weigh(episode, episode.state.question, answer, logprob, context) for context in contexts)

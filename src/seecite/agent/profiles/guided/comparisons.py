@@ -1,11 +1,11 @@
 """Questions that compare two values. Code calculates with them or orders them, since a small model only guesses."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from seecite.agent.answer import NOTHING_RELEVANT, UNSUPPORTED, Conclusion
-from seecite.agent.grounding.arithmetic import CalculationError, calculate, spelled
+from seecite.agent.grounding.arithmetic import UnsoundError, calculate, spelled
 from seecite.agent.grounding.quotes import quoted, sentence_around
 from seecite.agent.profiles.guided.candidates import Candidate
 from seecite.agent.profiles.guided.support import THRESHOLD
@@ -73,8 +73,11 @@ def comparison_in(question: str) -> Comparison | None:
     return None
 
 
-def compared(comparison: Comparison, sides: Sequence[Candidate], text: str) -> Conclusion:
-    """The comparison worked out from the best candidate for each side. `text` is that of their sources."""
+def compared(comparison: Comparison, best: Iterable[Candidate | None]) -> Conclusion:
+    """The comparison worked out from the best candidate for each side."""
+    if len(sides := [side for side in best if side and numbers(side.answer)]) < 2:
+        return NOTHING_RELEVANT
+    text = " ".join(view.item.text for side in sides for view in side.evidence)
     if unclear := next((side.answer for side in sides if is_ambiguous(side.answer, text)), None):
         return Conclusion(objection=f"{unclear} stands among decimal commas, so it could be read in two ways")
     if split := next((side.answer for side in sides if len(numbers(side.answer)) > 1), None):
@@ -83,7 +86,7 @@ def compared(comparison: Comparison, sides: Sequence[Candidate], text: str) -> C
     expression = comparison.formula.format(*(f"({n})" if n < 0 else n for n in operands))
     try:
         result = spelled(calculate(expression, operands))
-    except CalculationError:
+    except UnsoundError:
         return NOTHING_RELEVANT
     # The same number twice means that the model did not tell the two sides apart.
     sound = operands[0] != operands[1] and all(side.support >= THRESHOLD for side in sides)

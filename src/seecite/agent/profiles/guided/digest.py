@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations
 
 from seecite.agent.answer import Conclusion, overview
-from seecite.agent.episode import Episode, Observation, Policy
+from seecite.agent.episode import Observation, Policy
 from seecite.agent.grounding.quotes import quoted
 from seecite.agent.prompting.caller import Steps
 from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
@@ -26,9 +26,9 @@ _ASKING = stems(
 
 
 class DigestPolicy(Policy):
-    def __init__(self, episode: Episode) -> None:
-        super().__init__(episode)
-        self._topic = stems(self.state.question) - _ASKING
+    @cached_property
+    def _topic(self) -> set[str]:
+        return stems(self.state.question) - _ASKING
 
     def observe(self, observation: Observation) -> Steps[None]:
         yield from ()
@@ -42,13 +42,9 @@ class DigestPolicy(Policy):
             for entry in own or [Evidence(item.source, NO_RELEVANT_INFORMATION)]:
                 self.state.record(entry, item)
         self.state.node.summary = " ".join(entry.finding for entry in chosen[:3]) or NO_RELEVANT_INFORMATION
-        self.conclusion = overview(
-            [Conclusion(entry.finding, evidence=[entry]) for entry in statements if entry in chosen],
-            [
-                Conclusion(f"“{one.finding}” against “{other.finding}”", evidence=[one, other])
-                for one, other in conflicts
-            ],
-        )
+        claims = [Conclusion(entry.finding, evidence=[entry]) for entry in statements if entry in chosen]
+        disputes = [Conclusion(" against ".join(f"“{e.finding}”" for e in pair), evidence=pair) for pair in conflicts]
+        self.conclusion = overview(claims, disputes)
 
     def _statements(self, item: Item) -> list[Evidence]:
         """The item's whole sentences, less those that are not on the topic, if the question has one."""

@@ -79,9 +79,7 @@ class HopCandidates:
         scored = [self._scored(first, second) for first, second in combinations(self._pool.values(), 2)]
         ranked = sorted(filter(None, scored), key=lambda chain: -chain.score)
         top = next(iter(self._pool.values()), None)
-        if ranked and top and (top in ranked[0].members or not top.item.visual):
-            return ranked
-        return []
+        return ranked if ranked and top and (top in ranked[0].members or not top.item.visual) else []
 
     def search_for(self, chain: Chain) -> SearchAction | None:
         """The search that fetches a passage which so far has only been named. None if both are at hand."""
@@ -122,7 +120,7 @@ class HopCandidates:
         coverage = self._coverage(first, second)
         gain = coverage - max(self._coverage(first), self._coverage(second))
         if one.visual or other.visual:
-            # EvidenceReply two pages as bare text gives up their pictures, which takes a better reason.
+            # Reading two pages as bare text gives up their pictures, which takes a better reason.
             worthwhile = (linked or both_asked) and gain >= 2 * _WORTH_A_SECOND
         else:
             worthwhile = linked or both_asked or gain >= _WORTH_A_SECOND
@@ -147,6 +145,5 @@ class HopCandidates:
 
 def probability_among(chains: Sequence[Chain], chosen: Sequence[Chain]) -> float:
     """How likely it is that the right chain is one of those chosen."""
-    return sum(math.exp(chain.score - chains[0].score) for chain in chosen) / sum(
-        math.exp(chain.score - chains[0].score) for chain in chains
-    )
+    part, whole = (sum(math.exp(chain.score - chains[0].score) for chain in some) for some in (chosen, chains))
+    return part / whole

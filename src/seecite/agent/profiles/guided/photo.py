@@ -1,8 +1,10 @@
-"""The guided policy for a question about a thing in a photo: find its page by its picture, then read that page."""
+"""Questions about a thing in a photo: find its region from the wording and its page from its picture, then read."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+
+from PIL.Image import Image
 
 from seecite.agent.actions.search import SearchAction
 from seecite.agent.answer import UNSUPPORTED, Conclusion
@@ -13,9 +15,50 @@ from seecite.agent.profiles.guided.support import RECOGNISED, recognition
 from seecite.agent.prompting.caller import Steps
 from seecite.agent.trace import Evidence
 from seecite.core.retrieval import RetrievedItem
-from seecite.core.terms import content_words
+from seecite.core.source import WHOLE, Box, area
+from seecite.core.terms import content_words, terms
+from seecite.readers.pixels import cropped
+from seecite.tools.toolbox import Toolbox
 
+_COLUMNS = {"left": (0.0, 0.5), "right": (0.5, 1.0), "middle": (0.3, 0.7), "centre": (0.3, 0.7), "center": (0.3, 0.7)}
+_ROWS = {"top": (0.0, 0.5), "upper": (0.0, 0.5), "bottom": (0.5, 1.0), "lower": (0.5, 1.0)}
+_PARTS: list[Box] = [
+    *((left, 0.0, right, 1.0) for left, right in dict.fromkeys(_COLUMNS.values())),
+    *((0.0, top, 1.0, bottom) for top, bottom in dict.fromkeys(_ROWS.values())),
+]
+_PLACE = r"(?:far |very )?(?:(?:top|upper|bottom|lower)[ -])?(?:left|right|middle|centre|center|top|upper|bottom|lower)"
+_COLOURS = "(?:red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y)"
+_NOT_A_NOUN = r"(?!(?:is|are|was|were|has|have|come|comes|cost|costs|contain|contains|made|called|from|in|on|per)\b)"
+_REFERENT = re.compile(
+    rf"\b(?:the|this|that) (?:\w+ ){{1,2}}(?:on|in|at) the {_PLACE}\b|\bthe {_PLACE}(?:most|-hand)? (?!of\b)\w+"
+    rf"|\b(?:is )(?:on|in|at) the {_PLACE}\b|\b(?:the|this|that) {_COLOURS} \w+",
+    re.I,
+)
+_POINTER = re.compile(
+    rf"\b(?:this|these|that|those)(?: {_NOT_A_NOUN}\w+)?|\bthe \w+ in the (?:photo|picture|image)|\bit\b", re.I
+)
+_COLOUR = re.compile(rf"\b{_COLOURS} \w", re.I)
 _NAMING = {"name", "named", "called", "kind", "type", "sort", "shown", "photo", "picture", "image", "exactly"}
+
+
+def referent_in(question: str) -> str:
+    """The words that point into a photo: "the carton on the left", "this plant"."""
+    found = _REFERENT.search(question) or _POINTER.search(question)
+    return found[0].removeprefix("is ") if found else ""
+
+
+def region_of(referent: str, photo: Image, tools: Toolbox) -> Box | None:
+    """The part of the photo that a referent picks out, by its place or by its colour."""
+    words = [word.removesuffix("most") for word in terms(referent)]
+    left, right = next((_COLUMNS[word] for word in words if word in _COLUMNS), (0.0, 1.0))
+    top, bottom = next((_ROWS[word] for word in words if word in _ROWS), (0.0, 1.0))
+    if area(placed := (left, top, right, bottom)) < 1:
+        return placed
+    if not _COLOUR.search(referent):
+        return None
+    # The part that looks most like "the red carton", unless the whole photo does.
+    similarity = tools.search.similarities(referent, [cropped(photo, box) for box in [*_PARTS, WHOLE]])
+    return [*_PARTS, None][int(similarity.argmax())]
 
 
 class PhotoPolicy(Policy):
@@ -51,9 +94,9 @@ class PhotoPolicy(Policy):
         return [SearchAction(question, [state.node.id], paths=(self._subject.item.source.path,))]
 
     def conclude(self) -> Steps[Conclusion]:
-        if self._subject is None or self._match is None:
+        if self._match is None:
             return (yield from self._text_policy.conclude())
-        title = self._subject.item.title
+        title = self._match.finding
         read = Conclusion(title) if self._asks_for_name() else (yield from self._text_policy.conclude())
         objection = None if (self._match.support or 0) >= RECOGNISED else UNSUPPORTED
         explanation = "" if self._asks_for_name() else f"The photo looks like {title}."
@@ -66,11 +109,8 @@ class PhotoPolicy(Policy):
         self.signals = best.similarity, best.score - rival.score if rival else None
         probability = round(recognition(*self.signals), 4)
         spans = occurrences(item.title, item.text)
-        self._match = (
-            quoted(item, spans[0], item.title, probability)
-            if spans
-            else Evidence(item.source, item.title, None, probability)
-        )
+        seen = Evidence(item.source, item.title, None, probability)
+        self._match = quoted(item, spans[0], item.title, probability) if spans else seen
         self.state.record(self._match, item)
         self.state.node.summary = f"The photo shows {item.title}."
 
@@ -85,9 +125,8 @@ class PhotoPolicy(Policy):
 
 def _ends_with(question: str, referent: str) -> bool:
     """True of "Which product is this?", but not of "What colour is this product?", whose referent has its noun."""
-    return question.rstrip("?. ").endswith(referent) and (
-        " " not in referent or referent.startswith(("on ", "in ", "at "))
-    )
+    has_no_noun = " " not in referent or referent.startswith(("on ", "in ", "at "))
+    return has_no_noun and question.rstrip("?. ").endswith(referent)
 
 
 def _subject_of(found: RetrievedItem) -> tuple[str, str | None]:

@@ -7,8 +7,7 @@ from dataclasses import replace
 
 from PIL.Image import Image
 
-from seecite.agent.actions.search import SearchAction
-from seecite.agent.answer import NOTHING_RELEVANT, Conclusion
+from seecite.agent.answer import Conclusion
 from seecite.agent.episode import Action, Episode, Observation, Policy
 from seecite.agent.profiles.guided.candidates import (
     Candidate,
@@ -20,7 +19,7 @@ from seecite.agent.profiles.guided.candidates import (
     same_answer,
     weigh,
 )
-from seecite.agent.profiles.guided.comparisons import Comparison, compared, comparison_in, in_order
+from seecite.agent.profiles.guided.comparisons import compared, comparison_in, in_order
 from seecite.agent.profiles.guided.hops import Chain, HopCandidates, probability_among
 from seecite.agent.profiles.guided.support import SETTLED, THRESHOLD
 from seecite.agent.profiles.guided.wording import NUMBER, answer_pattern
@@ -31,7 +30,7 @@ from seecite.agent.wording import ANY_LINE, declines
 from seecite.core.items import short_title
 from seecite.core.retrieval import RetrievedItem
 from seecite.core.source import WHOLE, area
-from seecite.core.terms import numbers, terms
+from seecite.core.terms import terms
 from seecite.models.formats import Phrase
 from seecite.readers.pixels import inked
 
@@ -71,23 +70,22 @@ class GuidedPolicy(Policy):
 
     def plan(self) -> Steps[Sequence[Action]]:
         yield from ()
-        return [search] if (search := self._next_search()) else []
+        if self._hops is None:
+            return ()
+        if chain := self._next_chain():
+            self._record_bridge(chain)
+            search = self._hops.search_for(chain)
+        else:
+            unsettled = self._searches == 1 and not self._chains_read and self._support() < SETTLED
+            search = self._hops.search_by_name() if unsettled and self.episode.tools.files.count > 1 else None
+        return [search] if search else ()
 
     def conclude(self) -> Steps[Conclusion]:
         # With the evidence already weighed there is only one sensible outcome, so the model is not asked.
         yield from ()
         if self._comparison:
-            return self._compare(self._comparison)
+            return self._summarised(compared(self._comparison, map(self._best, self._comparison.questions)))
         return self._worked_out or conclusion_from(self._best(self._question))
-
-    def _next_search(self) -> SearchAction | None:
-        if self._hops is None:
-            return None
-        if chain := self._next_chain():
-            self._record_bridge(chain)
-            return self._hops.search_for(chain)
-        unsettled = self._searches == 1 and not self._chains_read and self._support() < SETTLED
-        return self._hops.search_by_name() if unsettled and self.episode.tools.files.count > 1 else None
 
     def _read_chain(self, chain: Chain) -> Steps[None]:
         items = [found.item for found in chain.members]
@@ -194,13 +192,6 @@ class GuidedPolicy(Policy):
     def _support(self) -> float:
         best = self._best(self._question)
         return best.support if best else 0.0
-
-    def _compare(self, comparison: Comparison) -> Conclusion:
-        sides = [side for side in map(self._best, comparison.questions) if side and numbers(side.answer)]
-        if len(sides) < 2:
-            return NOTHING_RELEVANT
-        text = " ".join(view.item.text for side in sides for view in side.evidence)
-        return self._summarised(compared(comparison, sides, text))
 
     def _summarised(self, conclusion: Conclusion) -> Conclusion:
         """Make what code has worked out the summary of the newest node."""

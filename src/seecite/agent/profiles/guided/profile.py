@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from seecite.agent.actions.routing import labels_for
+from seecite.agent.baselines.one_shot import OneShotPolicy
 from seecite.agent.conversation import Turn, restated_by_rule
 from seecite.agent.episode import Episode, Policy, Profile
-from seecite.agent.profiles.guided.baselines import GuidedOneShotPolicy, GuidedSummaryPolicy
-from seecite.agent.profiles.guided.binding import intent_of
+from seecite.agent.profiles.guided.baselines import GuidedSummaryPolicy, check
 from seecite.agent.profiles.guided.digest import DigestPolicy
-from seecite.agent.profiles.guided.photo import PhotoPolicy
+from seecite.agent.profiles.guided.photo import PhotoPolicy, referent_in, region_of
 from seecite.agent.profiles.guided.policy import GuidedPolicy
+from seecite.agent.profiles.guided.wording import answer_pattern
 from seecite.agent.prompting.caller import ModelCaller, Steps
 from seecite.agent.prompting.views import View
 from seecite.agent.strategies import TILE, Limits
 from seecite.agent.trace import Intent
+from seecite.agent.wording import answer_type, premises
 from seecite.core.retrieval import Query
 from seecite.models.formats import Phrase
 from seecite.tools.labels import Label
@@ -42,7 +44,8 @@ class GuidedProfile(Profile):
     def policy(self, episode: Episode) -> Policy:
         state = episode.state
         if episode.strategy.one_shot_prompt:
-            return GuidedOneShotPolicy(episode)
+            short_answer = Phrase(answer_pattern(state.question) if episode.settings.constrain else None)
+            return OneShotPolicy(episode, check, short_answer, prose=160, line=100)
         if not episode.strategy.records:
             return GuidedSummaryPolicy(episode)
         if state.intent.answer_type == "overview":
@@ -55,8 +58,10 @@ class GuidedProfile(Profile):
 
     def bind(self, episode: Episode) -> Steps[tuple[Intent, str]]:
         yield from ()
-        state = episode.state
-        return intent_of(state.question, state.photo, episode.tools), state.question
+        question, photo = episode.state.question, episode.state.photo
+        referent = referent_in(question) if photo else ""
+        region = region_of(referent, photo, episode.tools) if photo and referent else None
+        return Intent(question, referent, region, tuple(premises(question)), answer_type(question)), question
 
     def choose_topics(self, episode: Episode, query: Query, shortlist: Sequence[int]) -> Steps[list[int]]:
         if episode.strategy.routing == "boost":
