@@ -24,7 +24,7 @@ from seecite.agent.prompting.caller import drive
 from seecite.agent.strategies import STRATEGIES
 from seecite.evaluation.answers import f1
 from seecite.evaluation.dataset import Dataset, Question
-from seecite.evaluation.replay import ReplayingModel
+from seecite.evaluation.journal import ReplayingModel
 from seecite.evaluation.runner import Condition, Evaluation
 from seecite.library import load_photo
 
@@ -43,7 +43,7 @@ def episodes(dataset: Dataset, work: Path, withhold: bool = False) -> Iterator[t
         episode = agent.episode(
             question.question, load_photo(question.image and dataset.folder / question.image), tools
         )
-        drive(run_episode(episode), model)
+        drive(run_episode(episode), model.generate)
         yield question, episode
 
 
