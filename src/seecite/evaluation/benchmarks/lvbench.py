@@ -62,7 +62,7 @@ def _add(benchmark: Benchmark, row: _Asked, file: str) -> None:
     if span := _SPAN.fullmatch(row.time_reference or ""):
         start, end = sorted(map(_seconds, span.groups()))
         evidence.append(Place(file=file, start=start, end=max(end, start + 1)))
-    answers = [row.answer, option, f"({row.answer}) {option}"] if option else [row.answer]
+    answers = [row.answer, *([option, f"({row.answer}) {option}"] if option else [])]
     benchmark.add(row.uid, row.question, answers, evidence, _score, document=file, tags=row.question_type)
 
 
