@@ -1,8 +1,6 @@
-from decimal import Decimal
-
 import pytest
 
-from seecite.core.terms import numbers, stems
+from seecite.core.terms import is_number, stems, terms
 
 
 @pytest.mark.parametrize(
@@ -14,7 +12,7 @@ from seecite.core.terms import numbers, stems
     ],
 )
 def test_a_comma_marks_decimals_or_thousands_or_a_list(written, read):
-    assert numbers(written) == list(map(Decimal, read.split()))
+    assert list(filter(is_number, terms(written))) == read.split()
 
 
 def test_stems_join_forms_of_a_word_and_leave_other_words_and_numbers_apart():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from seecite.agent.wording import names_in
-from seecite.core.terms import TERM, is_year, numbers
+from seecite.core.terms import TERM, is_number, is_year, terms
 
 Turn = tuple[str, str]
 """An earlier question and its answer."""
@@ -24,7 +24,7 @@ def restated_by_rule(question: str, history: Sequence[Turn]) -> str:
         years = [found[0] for found in TERM.finditer(before) if is_year(found[0])]
         replaced = years if is_year(other[1]) else names
         return before.replace(replaced[-1], other[1], 1) if replaced else f"{before.rstrip('?')} for {other[1]}?"
-    is_name = answer[:1].isupper() and len(answer.split()) <= 6 and not numbers(answer)
+    is_name = answer[:1].isupper() and len(answer.split()) <= 6 and not any(map(is_number, terms(answer)))
     subject = answer if is_name and answer not in ("Yes", "No") else next(reversed(names), None)
     if subject is None or names_in(question):
         return question

@@ -61,13 +61,3 @@ def is_number(spelled: str) -> bool:
 
 def is_year(spelled: str) -> bool:
     return bool(re.fullmatch(r"(19|20)\d\d", spelled))
-
-
-def is_ambiguous(number: str, context: str) -> bool:
-    """Whether a number could be read in two ways, as "1.250" and "1,250" can among decimal commas."""
-    has_three_after_its_mark = re.search(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![.,]?\d)", number)
-    return bool(has_three_after_its_mark) and any(found["with_comma"] for found in TERM.finditer(context))
-
-
-def numbers(text: str) -> list[Decimal]:
-    return [Decimal(spelled) for spelled in terms(text) if re.fullmatch(r"-?[0-9.]+", spelled)]

@@ -11,7 +11,7 @@ from decimal import Decimal
 
 from rapidfuzz.distance import Levenshtein
 
-from seecite.core.terms import numbers, terms
+from seecite.core.terms import terms
 
 _ARTICLES = {"a", "an", "the"}
 _VERDICTS = (["yes"], ["no"])
@@ -62,6 +62,11 @@ def range_iou(one: tuple[float, float], other: tuple[float, float]) -> float:
 def _words(text: str) -> list[str]:
     every = terms(text)
     return [word for word in every if word not in _ARTICLES] or every or text.split()
+
+
+def numbers(text: str) -> list[Decimal]:
+    """The numbers among an answer's terms. The published metrics know nothing of brackets or spaced thousands."""
+    return [Decimal(spelled) for spelled in terms(text) if re.fullmatch(r"-?[0-9.]+", spelled)]
 
 
 def exact_match(answer: str, reference: str) -> float:

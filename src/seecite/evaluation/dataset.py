@@ -28,6 +28,8 @@ class Place(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     file: str
+    member: str | None = None
+    """The file inside it, where it is a ZIP, a mail or a PDF with attachments."""
     page: int | None = None
     start: float | None = None
     end: float | None = None
@@ -58,7 +60,8 @@ class Place(BaseModel):
         return range_iou((self.start, self.end), (source.start, source.end))
 
     def _on_page(self, source: Source, same_file: SameFile) -> bool:
-        return self.page in (None, source.page or 1) and same_file(self.file, source.path)
+        is_here = self.page in (None, source.page or 1) and self.member in (None, source.member)
+        return is_here and same_file(self.file, source.path)
 
 
 class Question(BaseModel):

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from seecite.agent.answer import NOTHING_RELEVANT, UNSUPPORTED, Conclusion
 from seecite.agent.grounding.arithmetic import UnsoundError, calculate, restates, spelled
+from seecite.agent.grounding.numbers import Number, in_digits, numbers, overlap, values_in
 from seecite.agent.grounding.quotes import occurrences
 from seecite.agent.prompting.caller import ModelCaller, NoUsableReplyError, Steps
 from seecite.agent.prompting.fields import JsonReply, Numbers, Statement, Thought
@@ -15,12 +16,12 @@ from seecite.agent.state import AgentState
 from seecite.agent.strategies import Limits
 from seecite.agent.trace import Evidence
 from seecite.agent.wording import answer_type, declines
+from seecite.core.items import Item, Span
 from seecite.core.passages import passages
-from seecite.core.terms import TERM, numbers
 from seecite.models.formats import Schema
 
 _RESULT = "{result}"
-COUNTABLE = 30
+_COUNTABLE = 30
 """Whole numbers up to this may have been counted, so no source needs to print them."""
 
 
@@ -52,7 +53,7 @@ def worked_out(state: AgentState, draft: Draft) -> Conclusion:
     known = [Decimal(len(cited)), *numbers(state.question)]
     known += (number for entry in cited for number in _numbers_in(entry, state))
     if answer_type(state.question) == "number" or state.intent.answer_type == "number":
-        known += map(Decimal, range(COUNTABLE + 1))  # A count is in no source: only the verifier can check it.
+        known += map(Decimal, range(_COUNTABLE + 1))  # A count is in no source: only the verifier can check it.
     answer, explanation = draft.answer.strip(), draft.reasoning.strip()
     if draft.calculation.strip():
         known.append(result := calculate(draft.calculation, known))
@@ -62,9 +63,8 @@ def worked_out(state: AgentState, draft: Draft) -> Conclusion:
         raise UnsoundError(f"the answer has {_RESULT} but there is no calculation")
     # Numbers that only order a list, and numbers in words ("one of them"), claim nothing.
     claims = re.sub(r"(?m)^\s*\d{1,2}[.)]\s", "", answer)
-    for stated in (Decimal(n) for found in TERM.finditer(claims) if found["number"] for n in numbers(found[0])):
-        if not any(restates(abs(stated), abs(number)) for number in known):
-            raise UnsoundError(f"{stated} is not in the evidence cited; cite its source or give its calculation")
+    if unknown := _unaccounted_for(claims, known):
+        raise UnsoundError(f"{unknown[0].value} is not in the evidence cited; cite its source or give its calculation")
     return Conclusion(answer, explanation, cited)
 
 
@@ -72,23 +72,32 @@ def _numbers_in(evidence: Evidence, state: AgentState) -> list[Decimal]:
     place = numbers(str(evidence.source))
     if evidence.quote is None:
         return place + numbers(evidence.finding)
-    printed = numbers(state.items[evidence.source].text)
-    noted = [n for n in numbers(evidence.finding) if n in printed or (n <= COUNTABLE and not n % 1)]
-    return place + numbers(evidence.quote) + noted
+    item = state.items[evidence.source]
+    noted = [n for n in numbers(evidence.finding) if is_stated_or_counted(n, item)]
+    return place + quoted_values(evidence, item) + noted
+
+
+def quoted_values(evidence: Evidence, item: Item) -> list[Decimal]:
+    """The values that some evidence quotes, as its source has them: a cell's depends on its column."""
+    start = item.text.find(quote := evidence.quote or "")
+    return values_in(item, Span(start, start + len(quote))) if quote and start >= 0 else numbers(quote)
+
+
+def is_stated_or_counted(number: Decimal, item: Item) -> bool:
+    return (abs(number) <= _COUNTABLE and not number % 1) or abs(number) in map(abs, values_in(item))
+
+
+def _unaccounted_for(text: str, known: Sequence[Decimal]) -> list[Number]:
+    return [stated for stated in in_digits(text) if not any(restates(abs(stated.value), abs(n)) for n in known)]
 
 
 def _with_result(answer: str, result: Decimal, known: Sequence[Decimal]) -> str:
     """Put the result in its marked place, or over the model's own attempt at it."""
     if _RESULT in answer:
         return answer.replace(_RESULT, spelled(result))
-    attempts = [
-        found
-        for found in TERM.finditer(answer)
-        if found["number"] and not any(restates(abs(n), abs(k)) for n in numbers(found[0]) for k in known)
-    ]
-    if len(attempts) != 1:
+    if len(attempts := _unaccounted_for(answer, known)) != 1:
         return answer
-    return answer[: attempts[0].start()] + spelled(result) + answer[attempts[0].end() :]
+    return answer[: attempts[0].span.start] + spelled(result) + answer[attempts[0].span.end :]
 
 
 class Verdict(JsonReply):
@@ -114,7 +123,7 @@ def sources_of(state: AgentState, limits: Limits, record: Sequence[Evidence]) ->
     views = []
     for entry, item, share in zip(record, items, shares, strict=True):
         quotes = occurrences(entry.quote or "", item.text)[:1]
-        context = [span for span in passages(item.text) for q in quotes if span.start < q.end and q.start < span.end]
+        context = [span for span in passages(item.text) for q in quotes if overlap(span, q)]
         pixels = min(limits.hits * limits.hit_pixels * share // max(sum(shares), 1), limits.hit_pixels)
         views.append(View(item, context, pixels, around(entry.source.box), times=moments(entry.source, limits.frames)))
     return views

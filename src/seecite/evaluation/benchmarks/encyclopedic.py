@@ -12,8 +12,7 @@ from urllib.parse import unquote
 from pydantic import Field, field_validator
 
 from seecite.core.errors import UsageError
-from seecite.core.terms import numbers
-from seecite.evaluation.answers import in_digits, range_iou, same_words, squad_words
+from seecite.evaluation.answers import in_digits, numbers, range_iou, same_words, squad_words
 from seecite.evaluation.benchmarks.benchmark import PICTURES, Benchmark, files_by_stem
 from seecite.evaluation.benchmarks.corpus import Corpus
 from seecite.evaluation.benchmarks.rows import Row, Text

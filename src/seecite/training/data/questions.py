@@ -83,7 +83,7 @@ def invent(episode: Episode, seed: Seed) -> Steps[Task | None]:
         source, is_real = view.item.source, bool(occurrences(quote, view.item.text))
         if not (is_real or view.shows_pixels):
             return None
-        place = Place(file=source.path, page=source.page, start=source.start, end=source.end)
+        place = Place(file=source.path, member=source.member, page=source.page, start=source.start, end=source.end)
         places.append(place.model_copy(update={"quote": quote if is_real else None}))
     task = Task(id=seed.name, question=question, answers=[answer], evidence=places, tags=[MODEL_LABELLED, seed.kind])
     return task.without_evidence() if seed.kind == "unanswerable" else task

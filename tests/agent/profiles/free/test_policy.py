@@ -1,12 +1,16 @@
+from dataclasses import replace
+
 import pytest
 from PIL import Image
 
 from seecite import Library, Reply, Trace
 from seecite.agent.profiles import PROFILES
+from seecite.agent.strategies import STRATEGIES
 from seecite.core.errors import ContextOverflowError
 from seecite.models.protocol import Picture
 from tests.doubles import ANSWER_NOW, REFUTED, SUPPORTED, ScriptedModel, draft, notes, source_number
 from tests.files import write_pdf
+from tests.readers.reading import zipped
 
 BIKES = notes(("page 2", "120 electric bikes were added", "we added 120  electric bikes in April"))
 TRIPS = notes(("page 1", "412,000 trips in 2025 and 355,000 in 2024", "412,000 trips in 2025, up from 355,000 in 2024"))
@@ -167,3 +171,29 @@ def test_a_prompt_can_be_replaced_and_documents_are_not_templates(folder, tmp_pa
     library.ask("picture", image=Image.new("RGB", (64, 64)), model=model)
     assert model.requests[0].text == "Mine: {{ 6 * 7 }} {{ picture(photo) }}"
     assert not any(isinstance(part, Picture) for part in model.requests[0].messages[0].parts)
+
+
+@pytest.mark.parametrize("printed", ["3 949.75", "3'949.75", "3\u202f949,75", "3.949,75"])
+@pytest.mark.parametrize(
+    ("name", "layout"), [("bill.txt", "The total is {} today."), ("bill.tsv", "Item\tSum\nTotal\t{}")]
+)
+def test_an_amount_is_accepted_however_its_thousands_are_marked(library, folder, printed, name, layout):
+    (folder / name).write_text(layout.format(printed), "utf-8")
+    library.add(folder)
+    model = ScriptedModel(notes((name, "The total", printed)), draft("3949.75"), SUPPORTED)
+    assert library.ask("What is the total?", model=model).text == "3949.75"
+
+
+def test_a_page_request_stays_in_the_same_file_of_an_archive(library, folder, tmp_path):
+    for name, pages in {"a.pdf": ["Apples are red.", "Apples cost 3."], "b.pdf": ["Plums are blue.", "Pay 8."]}.items():
+        write_pdf(tmp_path / name, *pages)
+    (folder / "fruit.zip").write_bytes(zipped({name: (tmp_path / name).read_bytes() for name in ("a.pdf", "b.pdf")}))
+    library.add(folder)
+
+    def turn_the_page(request):
+        return {"evidence": [], "pages": [{"source": source_number(request, "b.pdf, page 1"), "page": 2}]}
+
+    model = ScriptedModel(turn_the_page, {"evidence": []})
+    library.ask("Which are blue, plums?", model=model, strategy=replace(STRATEGIES["full"], hits=1))
+    assert "Pay 8." in model.requests[1].text
+    assert "Apples" not in model.requests[1].text

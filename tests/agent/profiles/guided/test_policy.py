@@ -56,7 +56,7 @@ def test_the_extractors_candidate_wins_when_the_model_finds_it_likely_too(report
     model = small_model(*[says("18", 0.4, offered=0.38)] * 3)
     answer = report.ask("How many bikes does Docklands have?", model=model)
     assert model.requests[0].candidates == ("265",)
-    assert (answer.text, answer.citations[0].quote) == ("265", "Docklands 18 265 36,900")
+    assert (answer.text, answer.citations[0].quote) == ("265", "Docklands | 18 | 265 | 36,900")
 
 
 def test_the_extractor_does_not_overrule_a_model_that_declines(report):
@@ -74,16 +74,68 @@ def test_a_difference_is_read_as_two_numbers_and_worked_out_by_code(report):
 @pytest.mark.parametrize(
     ("price", "told"),
     [
-        ("1 250,20", "Not in these files: 1 250,20 is not plainly one number"),
+        ("1 250,20", "1,246.7"),
         ("4,20", "0.7"),
         ("1.250,00", "1,246.5"),
-        ("1.250", "Not in these files: 1.250 stands among decimal commas"),
+        ("1.250", "1,246.5"),
     ],
 )
-def test_prices_with_decimal_commas_are_subtracted_whole_or_not_at_all(library, folder, monkeypatch, price, told):
+def test_prices_with_decimal_commas_are_subtracted_whole(library, folder, monkeypatch, price, told):
     monkeypatch.setattr(extractor, "extract", extractor_of({"Gare": price, "Port": "3,50"}))
     (folder / "prices.csv").write_text(f"Cafe;Price\nPort;3,50\nGare;{price}\n")
     library.add(folder)
     model = small_model(says(price, 0.6), says("3,50", 0.6))
     answer = library.ask("What is the difference in price between Gare and Port?", model=model)
-    assert answer.text.partition(", so")[0] == told
+    assert answer.text == told
+
+
+def test_a_number_in_prose_that_could_be_read_in_two_ways_is_not_calculated_with(library, folder, monkeypatch):
+    monkeypatch.setattr(extractor, "extract", extractor_of({"Gare": "1.250", "Port": "3,50"}))
+    (folder / "prices.txt").write_text("The price at Port is 3,50. The price at Gare is 1.250 now.")
+    library.add(folder)
+    model = small_model(says("1.250", 0.6), says("3,50", 0.6))
+    answer = library.ask("What is the difference in price between Gare and Port?", model=model)
+    assert answer.text.startswith("Not in these files: 1.250 stands among decimal commas")
+
+
+@pytest.fixture
+def accounts(library, folder):
+    rows = [",2024,2023", "Revenue,9000,7000", 'Net income,"3,000","(1,250)"', "Cash,3 949.75,12", "Tax,40,(40)"]
+    (folder / "accounts.csv").write_text("\n".join(rows))
+    library.add(folder)
+    return library
+
+
+@pytest.mark.parametrize(
+    ("asked", "extracted", "said", "told"),
+    [
+        ("revenue in 2023", "7000", "7000", "7000"),
+        ("net income in 2023", "1,250", "1,250", "-1,250"),
+        ("net income in 2023", "(1,250)", "(1,250)", "-1,250"),
+        ("net income in 2023", "1,250", "-1250", "-1,250"),
+        ("cash in 2024", "3 949.75", "3949.75", "3 949.75"),
+        ("cash in 2024", "949.75", "949.75", "3 949.75"),
+        ("tax in 2024", "40", "40", "40"),
+        ("tax in 2023", "(40)", "40", "-40"),
+    ],
+)
+def test_an_answer_is_its_cells_whole_value(accounts, monkeypatch, asked, extracted, said, told):
+    monkeypatch.setattr(extractor, "extract", extractor_of({asked: extracted}))
+    answer = accounts.ask(f"What was {asked}?", model=small_model(says(said, 0.8)))
+    assert answer.text == told
+    assert answer.citations[0].quote.lower().startswith(asked.partition(" in ")[0])
+
+
+def test_another_years_cell_is_withheld(accounts, monkeypatch):
+    monkeypatch.setattr(extractor, "extract", extractor_of({"revenue": "9000"}))
+    model = small_model(*[says("9000", 0.9)] * 3)
+    answer = accounts.ask("What was revenue in 2023?", model=model)
+    assert "Revenue, 2024: 9000. Revenue, 2023: 7000." in model.requests[0].text
+    assert (answer.answered, answer.guess) == (False, "9000")
+
+
+def test_a_difference_takes_brackets_as_a_minus(accounts, monkeypatch):
+    monkeypatch.setattr(extractor, "extract", extractor_of({"2024": "3,000", "2023": "1,250"}))
+    model = small_model(says("3,000", 0.6), says("1,250", 0.6))
+    answer = accounts.ask("What is the difference in net income between 2024 and 2023?", model=model)
+    assert (answer.text, answer.explanation) == ("4,250", "abs(3000 - (-1250)) = 4,250")

@@ -51,7 +51,8 @@ class PageRequest(_OnSource):
     page: int
 
     def show(self, view: View, episode: Episode) -> View | None:
-        item = episode.tools.read.page(view.source.path, self.page) if 0 < self.page < 2**31 else None
+        source = view.source
+        item = episode.tools.read.page(source.path, self.page, source.member) if 0 < self.page < 2**31 else None
         limits = replace(episode.limits, passages=2 * episode.limits.passages)
         return View.of(RetrievedItem.whole(item), limits) if item else None
 

@@ -6,6 +6,7 @@ from typing import Any
 from seecite.agent.answer import UNSUPPORTED, Conclusion
 from seecite.agent.baselines.summary import SummaryPolicy
 from seecite.agent.episode import Action, Episode
+from seecite.agent.grounding.numbers import numbers
 from seecite.agent.grounding.quotes import occurrences
 from seecite.agent.memory.graph import Recollection, views_in
 from seecite.agent.profiles.free.actions import plan_search
@@ -13,7 +14,6 @@ from seecite.agent.profiles.free.replies import Final, Memorised
 from seecite.agent.prompting.caller import Steps
 from seecite.agent.prompting.views import View
 from seecite.agent.trace import NO_RELEVANT_INFORMATION
-from seecite.core.terms import numbers
 from seecite.models.formats import Schema
 
 
@@ -40,7 +40,7 @@ def check(episode: Episode, answer: str, views: Sequence[View]) -> Conclusion:
     record = episode.state.trace.evidence
     if holding := [entry for entry in record if occurrences(answer, entry.quote or "")]:
         return Conclusion(answer, evidence=holding[:1])
-    read = [number for entry in record for number in numbers(entry.quote or entry.finding)]
+    read = [abs(number) for entry in record for number in numbers(entry.quote or entry.finding)]
     may_calculate = episode.strategy.tagged or not episode.strategy.one_shot_prompt
-    supported = record and ((may_calculate and len(read) > 1) or all(number in read for number in numbers(answer)))
+    supported = record and ((may_calculate and len(read) > 1) or all(abs(number) in read for number in numbers(answer)))
     return Conclusion(answer, evidence=record, objection=None if supported else UNSUPPORTED)

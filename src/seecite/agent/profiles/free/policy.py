@@ -6,8 +6,9 @@ from functools import partial
 
 from seecite.agent.answer import NOTHING_RELEVANT, Conclusion
 from seecite.agent.episode import Action, Episode, Observation, Policy
+from seecite.agent.grounding.numbers import numbers
 from seecite.agent.grounding.quotes import occurrences, quoted
-from seecite.agent.grounding.verification import COUNTABLE
+from seecite.agent.grounding.verification import is_stated_or_counted
 from seecite.agent.profiles.free.actions import plan_search
 from seecite.agent.profiles.free.answering import write_answer, write_overview
 from seecite.agent.profiles.free.replies import EvidenceReply, Note
@@ -17,7 +18,7 @@ from seecite.agent.prompting.views import View, around, moments, views_of
 from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
 from seecite.agent.wording import declines
 from seecite.core.source import WHOLE, Source, nested, union
-from seecite.core.terms import numbers, terms
+from seecite.core.terms import terms
 from seecite.models.formats import Schema
 
 _VIEWS_A_ROUND = 6
@@ -119,8 +120,7 @@ def _grounded(note: Note, view: View) -> Evidence | None:
         return seen if occurrences(note.quote, view.caption) else None
     shown = [span for span in spans if any(start <= span.start < end for start, end in view.spans)]
     # A chart's title is a real quote, but a value read off its bars is not in the text.
-    read_off = [number for number in numbers(note.finding) if number not in numbers(item.text)]
-    if was_seen and any(number > COUNTABLE or number % 1 for number in read_off):
+    if was_seen and not all(is_stated_or_counted(number, item) for number in numbers(note.finding)):
         return seen
     return quoted(item, (shown or spans)[0], note.finding)
 

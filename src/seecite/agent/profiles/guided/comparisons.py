@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from seecite.agent.answer import NOTHING_RELEVANT, UNSUPPORTED, Conclusion
 from seecite.agent.grounding.arithmetic import UnsoundError, calculate, spelled
+from seecite.agent.grounding.numbers import numbers
 from seecite.agent.grounding.quotes import quoted, sentence_around
 from seecite.agent.profiles.guided.candidates import Candidate
 from seecite.agent.profiles.guided.support import THRESHOLD
 from seecite.agent.trace import Evidence
 from seecite.core.items import Item, Span, short_title
-from seecite.core.terms import is_ambiguous, numbers
 
 _EARLIER = re.compile(r"\b(first|earlier|earliest|older|oldest)\b", re.I)
 _LATER = re.compile(r"\b(later|latest|younger|youngest|newer|newest|more recent(ly)?|most recent(ly)?)\b", re.I)
@@ -77,12 +77,11 @@ def compared(comparison: Comparison, best: Iterable[Candidate | None]) -> Conclu
     """The comparison worked out from the best candidate for each side."""
     if len(sides := [side for side in best if side and numbers(side.answer)]) < 2:
         return NOTHING_RELEVANT
-    text = " ".join(view.item.text for side in sides for view in side.evidence)
-    if unclear := next((side.answer for side in sides if is_ambiguous(side.answer, text)), None):
+    if unclear := next((side.answer for side in sides if side.number and side.number.is_unclear), None):
         return Conclusion(objection=f"{unclear} stands among decimal commas, so it could be read in two ways")
     if split := next((side.answer for side in sides if len(numbers(side.answer)) > 1), None):
         return Conclusion(objection=f"{split} is not plainly one number, so it cannot be calculated with")
-    operands = [numbers(side.answer)[0] for side in sides]
+    operands = [side.number.value if side.number else numbers(side.answer)[0] for side in sides]
     expression = comparison.formula.format(*(f"({n})" if n < 0 else n for n in operands))
     try:
         result = spelled(calculate(expression, operands))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import combinations
 
+from seecite.agent.actions.search import file_of
 from seecite.agent.answer import Conclusion, overview
 from seecite.agent.episode import Observation, Policy
 from seecite.agent.grounding.quotes import quoted
@@ -64,7 +65,7 @@ class DigestPolicy(Policy):
 
         def worth(entry: Evidence) -> float:
             words = stems(entry.finding)
-            crowding = sum((items[e] is items[entry]) + (e.source.path == entry.source.path) for e in chosen)
+            crowding = sum((items[e] is items[entry]) + (file_of(e.source) == file_of(entry.source)) for e in chosen)
             return float(sum(weights[word] for word in words) / (len(words) + 4) ** 0.5 / (1 + crowding))
 
         while len(chosen) < _CLAIMS and (best := max(entries, key=worth, default=None)) and worth(best) > 0:
@@ -84,7 +85,7 @@ def _conflict(one: Evidence, other: Evidence) -> bool:
     (words, years, figures), (other_words, other_years, other_figures) = map(_parts, (one.finding, other.finding))
     alike = len(words & other_words) >= max(2, _ALIKE * len(words | other_words))
     differ = bool(figures - other_figures and other_figures - figures)
-    return one.source.path != other.source.path and alike and years == other_years and differ
+    return file_of(one.source) != file_of(other.source) and alike and years == other_years and differ
 
 
 @lru_cache(maxsize=1024)

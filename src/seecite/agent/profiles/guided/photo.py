@@ -76,8 +76,7 @@ class PhotoPolicy(Policy):
     def observe(self, observation: Observation) -> Steps[None]:
         hits = observation.hits
         if self._subject:
-            heading = self._subject.item.source.heading
-            same = [found for found in hits if found.item.source.heading == heading]
+            same = [found for found in hits if _subject_of(found) == _subject_of(self._subject)]
             yield from self._text_policy.observe(Observation([replace(found, related=()) for found in same or hits]))
         elif hits and hits[0].by_photo:
             self._recognise(hits)
@@ -129,5 +128,5 @@ def _ends_with(question: str, referent: str) -> bool:
     return has_no_noun and question.rstrip("?. ").endswith(referent)
 
 
-def _subject_of(found: RetrievedItem) -> tuple[str, str | None]:
-    return found.item.source.path, found.item.source.heading
+def _subject_of(found: RetrievedItem) -> tuple[str | None, ...]:
+    return found.item.source.path, found.item.source.member, found.item.source.heading

@@ -7,7 +7,7 @@ from rapidfuzz import fuzz, process
 from seecite.agent.wording import ANY_LINE, answer_type, premises
 from seecite.core.terms import is_number, terms
 
-NUMBER = r"[$€£]? ?-?[0-9][0-9,]{0,14}(\.[0-9]{1,4})?( ?%| [a-z]{1,12})?\.?"
+NUMBER = r"[$€£]? ?[-(]?[0-9][0-9,]{0,14}([ '’.][0-9]{3}){0,4}([.,][0-9]{1,4})?\)?( ?%| [a-z]{1,12})?\.?"
 _YES_OR_NO = r"(Yes|No)\.?"
 _NEEDS_MORE_THAN_A_LOOK_UP = re.compile(
     r"\b(list|all|sum|average|difference|ratio|rank|sort|order|calculate|round|rounded|gap|format"
