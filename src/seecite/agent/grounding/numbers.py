@@ -43,7 +43,7 @@ def numbers(text: str) -> list[Decimal]:
 
 def in_digits(text: str, notation: Notation = UNKNOWN) -> list[Number]:
     """The numbers that running text gives in digits. "3 949.75" is one, but "1,2,3" and "01.02.2024" are three."""
-    found = []
+    found: list[Number] = []
     for match in _NUMBER.finditer(text):
         read, span = value_of(match["digits"], notation), Span(*match.span())
         if not (read and isinstance(read.value, Decimal)):
