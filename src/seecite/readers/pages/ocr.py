@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from seecite.readers.pages import tesseract
-from seecite.readers.pages.geometry import Line, Page, Rect, Word, turned
+from seecite.readers.pages.geometry import Line, Page, Word, turned
 from seecite.readers.pages.layout.document import lines_of
 from seecite.readers.pages.legibility import Detected, sifted
+from seecite.readers.pages.strokes import Strokes
 from seecite.runtime.cpu_limits import usable_cores
 
 OCR_EDGE = 1600
@@ -22,7 +23,6 @@ OCR_EDGE = 1600
 
 _SURE = 0.85
 _TYPE_IN_BOX = 0.8
-_SHORTEST_RULE = 35
 
 
 @cache
@@ -91,7 +91,7 @@ def read_picture(picture: Image.Image, languages: Sequence[str] = (), may_be_tur
         best = flipped if flipped.sure_letters > 1.5 * best.sure_letters + 3 else best
     lines, unread = sifted(best.lines)
     cause = tesseract.UNKNOWN_SCRIPT if unread else None
-    if languages and best.lines:
+    if languages and (unread or any(line.is_unread or "  " in line.text for line in best.lines)):
         try:
             if other := tesseract.read(best.picture, languages, has_failed=unread):
                 lines, cause = other, None
@@ -135,17 +135,17 @@ def _words(text: str, pieces: Any, whole: Any) -> Iterator[tuple[str, NDArray[np
 def _page(attempt: _Attempt, lines: Sequence[Detected], unread: str | None) -> Page:
     """With the words in a frame from which the scan's skew has been taken."""
     long = [line.corners[1] - line.corners[0] for line in attempt.lines if line.length > 4 and not line.is_tall]
-    skew = float(np.median([math.atan2(y, x) for x, y in long])) if long else 0.0
-    level = np.array([[math.cos(skew), -math.sin(skew)], [math.sin(skew), math.cos(skew)]])
     page = Page([], *attempt.picture.size, recognised=True, unread=unread, turns=attempt.turns)
-    middle = np.array(attempt.picture.size) / 2
+    if not lines:
+        return page
+    strokes = Strokes(attempt.picture, float(np.median([math.atan2(y, x) for x, y in long])) if long else 0.0)
     for line in lines:
         size = _TYPE_IN_BOX * line.thickness
-        top = float(((line.corners - middle) @ level + middle)[:, 1].mean()) - size / 2
+        top = float(strokes.levelled(line.corners)[:, 1].mean()) - size / 2
         words: Line = []
         for text, corners in line.words:
-            (a, b), (c, d) = (edge.tolist() for edge in (corners.min(0) / middle / 2, corners.max(0) / middle / 2))
-            across = ((corners - middle) @ level + middle)[:, 0]
+            (a, b), (c, d) = (np.array([corners.min(0), corners.max(0)]) / attempt.picture.size).tolist()
+            across = strokes.levelled(corners)[:, 0]
             left, right = float(across.min()), float(across.max())
             # A word's edges are only roughly known, so a gap within a line counts if it is plain.
             if words and words[-1].left < left < words[-1].right + size * (0.7 if text[-1].isdigit() else 1.2):
@@ -156,23 +156,5 @@ def _page(attempt: _Attempt, lines: Sequence[Detected], unread: str | None) -> P
         else:
             page.words += words
     if len(page.words) >= 6:
-        page.rules = list(_rules(attempt.picture, level))
+        page.rules = list(strokes.rules())
     return page
-
-
-def _rules(picture: Image.Image, level: NDArray[np.float64]) -> Iterator[Rect]:
-    """The long, thin, dark lines."""
-    import cv2
-
-    grey = np.asarray(picture.convert("L"))
-    dark = cv2.adaptiveThreshold(grey, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 15, 25)
-    middle = np.array(picture.size) / 2
-    for shape in ((1, 2 * _SHORTEST_RULE), (_SHORTEST_RULE, 1)):
-        thickened = cv2.dilate(dark, np.ones((2, 1) if shape[0] == 1 else (1, 2), np.uint8))
-        strokes = cv2.morphologyEx(thickened, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
-        _, _, places, centres = cv2.connectedComponentsWithStats(strokes)
-        for (_, _, width, height, pixels), centre in zip(places[1:].tolist(), centres[1:], strict=True):
-            if pixels < 7 * max(width, height):
-                x, y = ((centre - middle) @ level + middle).tolist()
-                across, down = (width / 2, 0) if shape[0] == 1 else (0, height / 2)
-                yield Rect(x - across, y - down, x + across, y + down)

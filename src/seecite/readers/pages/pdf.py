@@ -13,15 +13,15 @@ from pypdfium2 import raw
 from seecite.core.errors import UnreadableError
 from seecite.core.source import WHOLE, Box, Source
 from seecite.readers.options import Options, Reading
-from seecite.readers.pages.annotations import annotations_of
 from seecite.readers.pages.geometry import Page
-from seecite.readers.pages.graphics import Graphics, graphics_of
-from seecite.readers.pages.illustrations import Illustrations
 from seecite.readers.pages.layout.document import DocumentLayout
 from seecite.readers.pages.merging import with_figure, with_scan
 from seecite.readers.pages.ocr import OCR_EDGE, read_picture
-from seecite.readers.pages.pdf_info import info_of
-from seecite.readers.pages.text_layer import text_layer
+from seecite.readers.pages.pdf_content.annotations import annotations_of
+from seecite.readers.pages.pdf_content.graphics import Graphics, graphics_of
+from seecite.readers.pages.pdf_content.illustrations import Illustrations
+from seecite.readers.pages.pdf_content.info import info_of
+from seecite.readers.pages.pdf_content.text_layer import text_layer
 from seecite.readers.pages.words import item_from, omissions
 from seecite.readers.picture import jpeg
 

@@ -17,7 +17,7 @@ type Cells = list[list[Run]]
 type Column = tuple[float, float]
 
 _MOST_HEADER_LINES = 8
-_YEAR = re.compile(r"(?<![\d.,$])(19|20)\d\d(?![.,]?\d)")
+_YEAR = re.compile(r"(?<![\d.,$])(?<![A-Z]-)(19|20)\d\d(?![.,]?\d)")
 _UNIT = re.compile(r"\(?[$€£]?\s?['’]?000s?\)?")
 _UNFINISHED = re.compile(r"(\b(and|or|of|to|for|in|from|on|by|the|with|at)|[,&/-])$")
 
@@ -114,10 +114,13 @@ def _cuts(rules: Sequence[Rect], columns: Sequence[Column], size: float) -> list
 
 
 def _heads_figures(head: Sequence[Cells], body: Sequence[Cells]) -> bool:
+    if len(head[0]) == 2 and any(re.search(r"\d", _YEAR.sub("", run.text)) for row in head for run in row[1]):
+        return False  # The first of some labelled values.
+    kinds = ("number", "date") if len(head[0]) > 2 or len(body) > 3 else ("number",)
     for at in range(1, len(head[0])):
         shapes = [shape_of(row[at][0].text) for row in body[:8] if row[at]]
         above = {shape_of(run.text) for row in head for run in row[at]}
-        figures = [shape for shape in shapes if shape in ("number", "date") and shape not in above]
+        figures = [shape for shape in shapes if shape in kinds and shape not in above]
         if above - {"blank"} and figures and len(figures) >= 0.75 * (len(shapes) - shapes.count("blank")):
             return True
     return False

@@ -1,9 +1,9 @@
 """Gathering the lines that are in no table into paragraphs, and labels with their values."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from seecite.readers.pages.layout.runs import BULLETS, MARKER, TICKS, Row, Run, joined
@@ -48,7 +48,7 @@ def chains_of(regions: Sequence[Sequence[Row]], rough: bool) -> list[Chain]:
         else:
             chains.append(chain)
             within_reach = [*(other for other in within_reach if other not in above), chain]
-    return list(_across_columns(sorted(chains, key=lambda chain: chain.place)))
+    return list(_across_columns(_side_by_side(sorted(chains, key=lambda chain: chain.place))))
 
 
 def label_length(line: Run) -> int:
@@ -74,7 +74,9 @@ def _whole_lines(rows: Sequence[Row]) -> Iterator[Row]:
         for before, run in pairwise(row):
             if _labels(lines[-1], run, rows[at + 1] if at + 1 < len(rows) else ()):
                 lines[-1] = Run(lines[-1].words + run.words, run.order, label=len(lines[-1].words))
-            elif _is_same_line(before, run, near) or (lines[-1].label and run.is_figure):
+            elif _is_same_line(before, run, near) or (
+                lines[-1].label and (run.is_figure or run.text.startswith(TICKS))
+            ):
                 label = lines[-1].label * (not run.is_figure)
                 lines[-1] = joined([lines[-1], run])
                 lines[-1].label = label
@@ -127,7 +129,7 @@ class _Linker:
 
     def links(self, chain: Chain, following: Chain) -> bool:
         first, above, line = chain.lines[0], chain.lines[-1], following.lines[0]
-        step = (line.top - above.top) / above.size
+        step = (line.bottom - above.bottom) / max(above.size, line.size)
         is_midway = line.text[0].islower() and not above.text.endswith(_SENTENCE_END)
         ratio = max(above.size, line.size) / min(above.size, line.size)
         if step < 0.5 or line.label or line.text[0] in BULLETS or line.words[0].text in TICKS:
@@ -138,7 +140,13 @@ class _Linker:
             return False
         if is_midway and len(above.text) > 20:
             return ratio < self._size_ratio + 0.15
-        if step > self._leading or ratio > self._size_ratio or (above.bold != line.bold and not is_midway):
+        # Blocks that stand side by side, as addresses do, are often set more loosely.
+        is_beside = not (chain.is_alone or following.is_alone) and abs(line.left - above.left) < line.size / 2
+        if (
+            step > max(self._leading, 2 * is_beside)
+            or ratio > self._size_ratio
+            or (above.bold != line.bold and not is_midway)
+        ):
             return False
         if chain.place[0] != following.place[0] and (len(above.words) < 5 or above.text.endswith(_SENTENCE_END)):
             return False
@@ -156,7 +164,22 @@ class _Linker:
         return not (has_marker(first) and line.left < first.left - line.size)
 
 
-def _across_columns(chains: Sequence[Chain]) -> Iterator[Chain]:
+def _side_by_side(chains: Sequence[Chain]) -> Iterator[Chain]:
+    """Single lines that are level with each other are read as one, and a pair of them as a label and its value."""
+    for _, group in groupby(chains, lambda chain: chain.place[:2]):
+        level = list(group)
+        lines = [line for chain in level for line in chain.lines]
+        if len(lines) != len(level) or len(level) == 1 or any(map(label_length, lines)):
+            yield from level
+            continue
+        line = joined(lines)
+        name = lines[0].text
+        if len(lines) == 2 and name[0].isupper() and len(lines[0].words) <= 4 and name.replace(" ", "").isalpha():
+            line.label = len(lines[0].words) * (lines[0].size < 1.1 * lines[1].size)
+        yield Chain(level[0].place, [line], False)
+
+
+def _across_columns(chains: Iterable[Chain]) -> Iterator[Chain]:
     """A paragraph that is cut by the foot of a column goes on at the head of the next."""
     current = None
     for chain in chains:

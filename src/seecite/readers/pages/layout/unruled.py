@@ -85,6 +85,16 @@ def _goes_on(above: list[Row], below: list[Row]) -> bool:
         is_indented = above[0][0].left > min(row[0].right for row in below)
         fits = max(map(len, above)) >= max(map(len, below)) - 1
         return is_indented or (fits and (figures_below[0] or len(above[-1]) == len(below[0])))
+    fullest = max(above, key=len)
+    if (
+        any(figures_above)
+        and not any(figures_below)
+        and max(map(len, below)) < len(fullest)
+        and _gap(above[-1], below[0]) > 2
+    ):
+        return False
+    if not any(figures_below) and 2 * sum(sum(map(row[-1].overlaps, fullest)) > 1 for row in below) >= len(below):
+        return False
     fewer, more = sorted(([run for row in rows for run in row] for rows in (above, below)), key=len)
     lined_up = sum(any(_line_up(run, other) for other in more) for run in fewer)
     return lined_up >= 0.5 * len(fewer) if any(figures_below) else lined_up >= 0.8 * len(fewer)
@@ -183,7 +193,7 @@ def _reach(run: Run, columns: Sequence[Column]) -> tuple[int, int]:
 
 
 def _parted(run: Run, columns: Sequence[Column]) -> list[Run]:
-    """Cells that stand very near each other were taken for one run. They part where a wide space meets a column's edge."""
+    """Cells that stand very close were taken for one run. They part where a wide space meets a column's edge."""
     first, last = _reach(run, columns)
     if last - first < 2 or run.words[0].left > run.words[-1].left:
         return [run]
@@ -224,7 +234,8 @@ def _is_table(grid: Grid, has_rules: bool) -> bool:
     rows = [row for row in grid.body if sum(map(bool, row)) > 1]
     width = len(grid.columns)
     figures = sum(map(has_amounts, rows))
-    least = 1 if grid.has_evident_header and width > 2 else 2 if figures or grid.has_evident_header else 3
+    are_labels = width == 2 and all(_may_be_label(row[0]) for row in rows)
+    least = 1 if grid.has_evident_header and width > 2 else 2 if figures or grid.has_evident_header or are_labels else 3
     if len(rows) < least or 4 * len(rows) < len(grid.body):
         return False
     columns = [[row[at][0] for row in rows if row[at]] for at in range(width)]
@@ -239,11 +250,24 @@ def _is_table(grid: Grid, has_rules: bool) -> bool:
         return filled == width and all(any(row[at] for row in grid.head) for at in range(1, width))
     if figures:
         return True
+    if width == 2 and not (are_labels or grid.head or has_rules) and _are_addresses(rows):
+        return False
     # Wide spaces in justified text may fall beneath one another.
     gaps = [max(b[0].left - a[0].right for a, b in pairwise(filter(None, row))) / grid.first.size for row in rows]
     lines = [[run for row in grid.body for run in row[at]] for at in range(width)]
     bulleted = sum(column[0].text[0] in BULLETS for column in columns if column)
     return max(gaps) > 2 and median(gaps) > 1 and (has_rules or (not all(map(is_prose, lines)) and bulleted < width))
+
+
+def _may_be_label(cell: Sequence[Run]) -> bool:
+    text = " ".join(run.text for run in cell)
+    return text.count(" ") < 4 and not text[0].islower() and not any(map(str.isdigit, text))
+
+
+def _are_addresses(rows: Sequence[Cells]) -> bool:
+    """Whether two columns hold lines of much the same sort, unlike names and what they name."""
+    left, right = (median(sum(len(run.text) for run in row[at]) for row in rows) for at in (0, 1))
+    return right < 2 * left and not all(row[0][0].text[0].isdigit() for row in rows)
 
 
 def _lined_up(column: Sequence[Run]) -> int:

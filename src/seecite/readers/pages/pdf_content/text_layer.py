@@ -8,13 +8,13 @@ from statistics import median
 
 import pypdfium2 as pdfium
 
-from seecite.readers.pages.annotations import Annotations, Entry
-from seecite.readers.pages.frame import Frame
 from seecite.readers.pages.geometry import Line, Page, Rect, Word
-from seecite.readers.pages.glyphs import SLANTED, Glyphs, Printed
-from seecite.readers.pages.graphics import Graphics
 from seecite.readers.pages.layout.runs import runs_of
-from seecite.readers.pages.visibility import hidden_letters, is_ocr_layer
+from seecite.readers.pages.pdf_content.annotations import Annotations, Entry
+from seecite.readers.pages.pdf_content.frame import Frame
+from seecite.readers.pages.pdf_content.glyphs import SLANTED, Glyphs, Printed
+from seecite.readers.pages.pdf_content.graphics import Graphics
+from seecite.readers.pages.pdf_content.visibility import hidden_letters, is_ocr_layer
 
 _ASCENT = 0.8
 _USUAL_SIZE = 10

@@ -6,7 +6,7 @@ import numpy as np
 import pypdfium2 as pdfium
 from numpy.typing import NDArray
 
-from seecite.readers.pages.graphics import Bounds
+from seecite.readers.pages.pdf_content.graphics import Bounds
 
 
 class Frame:

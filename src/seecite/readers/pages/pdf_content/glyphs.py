@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from seecite.readers.pages.graphics import Bounds, address
 from seecite.readers.pages.layout.runs import RIGHT_TO_LEFT, superscript
+from seecite.readers.pages.pdf_content.graphics import Bounds, address
 
 SLANTED = 4
 """The direction of text that runs along neither axis. The others count quarter turns anticlockwise."""

@@ -16,9 +16,9 @@ import pypdfium2 as pdfium
 from numpy.typing import NDArray
 from pypdfium2 import raw
 
-from seecite.readers.pages.frame import Frame
-from seecite.readers.pages.glyphs import Glyphs, Printed, Style
-from seecite.readers.pages.graphics import Bounds, Clips, Colour, Graphics, Patch, bounds_of, colour_of
+from seecite.readers.pages.pdf_content.frame import Frame
+from seecite.readers.pages.pdf_content.glyphs import Glyphs, Printed, Style
+from seecite.readers.pages.pdf_content.graphics import Bounds, Clips, Colour, Graphics, Patch, bounds_of, colour_of
 
 _PIXELS_A_POINT = 1.5
 _LONGEST_EDGE = 2400

@@ -10,9 +10,9 @@ from PIL.Image import Image
 from pypdfium2 import raw
 
 from seecite.core.source import Box, area, union
-from seecite.readers.pages.frame import Frame
 from seecite.readers.pages.geometry import Word
-from seecite.readers.pages.graphics import Patch
+from seecite.readers.pages.pdf_content.frame import Frame
+from seecite.readers.pages.pdf_content.graphics import Patch
 
 _LEAST_SHARE = 0.004
 _MOST_A_PAGE = 8

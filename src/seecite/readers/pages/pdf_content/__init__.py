@@ -1,0 +1,1 @@
+"""What a PDF holds, as PDFium gives it: letters, graphics, annotations and metadata."""
