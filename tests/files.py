@@ -23,7 +23,7 @@ def items_in(path, passwords=()):
 def write_pdf_of_glyphs(path, drawn):
     """A line whose glyphs stand for any letters, with no need of a font that has them."""
     codes = {letter: 0x41 + number for number, letter in enumerate(dict.fromkeys(drawn))}
-    table = " ".join(f"<{code:02x}> <{ord(letter):04x}>" for letter, code in codes.items())
+    table = " ".join(f"<{code:02x}> <{letter.encode('utf-16-be').hex()}>" for letter, code in codes.items())
     cmap = f"1 begincodespacerange <00> <ff> endcodespacerange {len(codes)} beginbfchar {table} endbfchar"
     line = bytes(codes[letter] for letter in drawn).hex()
     content = "".join(f"BT /F 14 Tf 72 {700 - 30 * row} Td <{line}> Tj ET " for row in range(3))
@@ -34,8 +34,14 @@ def write_pdf_of_glyphs(path, drawn):
         "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 6 0 R>>",
         *(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream" for stream in (content, cmap)),
     ]
+    write_pdf_objects(path, objects)
+
+
+def write_pdf_objects(path, objects):
+    """A PDF from the source of its objects, the first of which is its catalogue."""
     body = "".join(f"{number} 0 obj\n{entry}\nendobj\n" for number, entry in enumerate(objects, 1))
     path.write_text(f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF")
+    return path
 
 
 def write_video(path, frames, sound=None, subtitles=None):

@@ -116,9 +116,9 @@ class DocumentLayout:
             for at, row in enumerate(rows):
                 placed += [((number, at, run.left), stand_ins[run]) for run in row if run in stand_ins]
             rows[:] = [[run for run in row if run not in stand_ins] for row in rows]
-            for start, part in _between_blanks(rows):
+            for start, stretch in _between_blanks(rows):
                 columns = earlier.columns if earlier and not number and not start else ()
-                for taken, grid in list(unruled_grids(part, draft.rules, columns)):
+                for taken, grid in list(unruled_grids(stretch, draft.rules, columns)):
                     placed.append(((number, start + taken.start, 0), grid))
                     rows[start + taken.start : start + taken.stop] = [[] for _ in taken]
         placed += [(chain.place, chain) for chain in chains_of(regions, draft.page.recognised)]

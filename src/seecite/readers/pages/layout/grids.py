@@ -95,6 +95,9 @@ def holds_several_rows(lines: Sequence[Cells]) -> bool:
     amounts = Counter(at for line in lines for at, cell in enumerate(line) if cell and is_amount(cell[0]))
     if max(amounts.values(), default=0) > 1:
         return True
+    starts = [line for line in lines if line[0] and not line[0][0].starts_midway and sum(map(bool, line)) > 2]
+    if len(starts) > 1 and has_amounts(starts[-1]):
+        return True
     fresh = [line for line in lines if all(line) and not any(cell[0].starts_midway for cell in line)]
     return len(fresh) > 2
 
@@ -161,6 +164,7 @@ def _spread(line: Cells, below: Sequence[Cells], columns: Sequence[Column], rule
     spread = [list(cell) for cell in line]
     for run, own in zip(headings, shares, strict=True):
         under = [r for r in rules if -0.3 < (r.top - run.bottom) / run.size < 0.8 and r.left < run.centre < r.right]
+        group: Sequence[int]
         if under and not any(under[0].left < other.centre < under[0].right for other in headings if other is not run):
             group = [at for at in named if under[0].left < centres[at] < under[0].right]
         elif repeats or (is_even and all(_YEAR.search(names[at]) for at in named)):

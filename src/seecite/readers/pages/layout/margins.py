@@ -52,9 +52,11 @@ def margins_of(page: Edges, neighbours: Mapping[int, Edges], body_size: float) -
             inner = rows[at + 1] if at + 1 < len(rows) else None
             # A short page that was printed from the web has its number straight after its text.
             is_last_line = not at_top and not at and len(row) == 1 and inner is not None
-            if (depth > _BAND and not is_last_line) or len(row) > 4 or _heads_columns(row, inner):
+            if (depth > _BAND and not is_last_line) or len(row) > 4 or _is_of_table(row, inner):
                 break
-            recurring = [number for run in row if (number := _recurs(run, others, depth <= _BAND)) is not None]
+            recurring = [
+                number for run in row if (number := _recurs(run, others, depth <= _BAND, len(row) == 1)) is not None
+            ]
             counted = list(filter(None, recurring))
             bare = [m["label"] for run in (row[0], row[-1]) if (m := _PAGE_NUMBER.fullmatch(run.text))]
             is_clear = not inner or max(inner[0].top - row[0].bottom, row[0].top - inner[0].bottom) > row[0].size / 2
@@ -72,28 +74,30 @@ def margins_of(page: Edges, neighbours: Mapping[int, Edges], body_size: float) -
     return Margins(header, [row for row in footer[::-1] if row not in header], label)
 
 
-def _heads_columns(row: Row, inner: Row | None) -> bool:
-    """A table's header comes again on each page too."""
+def _is_of_table(row: Row, inner: Row | None) -> bool:
+    """A table's header comes again on each page too, and its figures may happen to count up."""
+    if sum(run.is_figure for run in row) > 1:
+        return True
     if inner is None or len(row) < 2 or abs(inner[0].top - row[0].top) > 2.6 * row[0].size:
         return False
     return len(inner) > 1 and all(sum(map(run.overlaps, inner)) <= 1 for run in row) and len(inner) >= len(row)
 
 
-def _recurs(run: Run, others: Mapping[int, Sequence[Run]], same_height: bool) -> str | None:
+def _recurs(run: Run, others: Mapping[int, Sequence[Run]], in_band: bool, is_alone: bool) -> str | None:
     """None unless it is on a nearby page too. Then the number in it that counts the pages, or an empty string."""
     wording, numbers = _NUMBER.sub("#", run.text), _NUMBER.findall(run.text)
     found = None
     for distance, runs in others.items():
         for other in runs:
-            is_level = abs(other.top - run.top) < run.size
+            is_level = in_band and abs(other.top - run.top) < run.size
             if abs(len(other.text) - len(run.text)) > 1 or _NUMBER.sub("#", other.text) != wording:
                 continue
             changed = [pair for pair in zip(numbers, _NUMBER.findall(other.text), strict=True) if pair[0] != pair[1]]
             if len(changed) == 1 and int(changed[0][1]) - int(changed[0][0]) == distance:
-                if bare := _PAGE_NUMBER.fullmatch(run.text):
+                if (is_level or is_alone) and (bare := _PAGE_NUMBER.fullmatch(run.text)):
                     return bare["label"]
-                if is_level and same_height and not re.match(r"\w+ #(?!.*[|–—-])", wording):
+                if is_level and not re.match(r"\w+ #(?!.*[|–—-])", wording):
                     return str(changed[0][0])
-            elif not changed and is_level and same_height:
+            elif not changed and is_level:
                 found = ""
     return found

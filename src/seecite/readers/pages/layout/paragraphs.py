@@ -102,7 +102,11 @@ def _is_same_line(before: Run, run: Run, near: Sequence[Run]) -> bool:
     gap = (run.left - before.right) / before.size
     if not 0.7 < run.size / before.size < 1.4:
         return False
-    if gap < 1.2 or (before.is_figure and run.is_figure) or (gap < 4 and re.fullmatch(r"[\d.]{1,8}", before.text)):
+    if (
+        gap < (1.6 if run.order == before.order + 1 else 1.2)
+        or (before.is_figure and run.is_figure)
+        or (gap < 4 and re.fullmatch(r"[\d.]{1,8}", before.text))
+    ):
         return True
     is_unfinished = len(before.words) > 3 and not before.text.endswith(_SENTENCE_END)
     if gap < 2.5 and is_unfinished and run.order == before.order + 1 and run.text.lstrip("(")[:1].islower():

@@ -144,7 +144,7 @@ class _Lattice:
         columns = [(self._xs[at], self._xs[end]) for at, end in pairwise([*places, len(self._xs) - 1])]
         rows = [[cells.get(self._homes[row][column], []) for column in places] for row in numbers]
         bands = [_lines(row) for row in rows]
-        if any(map(holds_several_rows, bands[1:])) and len(rows) < 0.6 * sum(map(len, bands)):
+        if 3 * sum(len(band) for band in bands[1:] if holds_several_rows(band)) > sum(map(len, bands)):
             lines = _lines([list(dict.fromkeys(run for row in rows for run in row[at])) for at in range(len(places))])
             return grid_of(columns, lines, self._level)
         rows = [[row[0], *([] for _ in row[1:])] if all(cell is row[0] for cell in row) else row for row in rows]

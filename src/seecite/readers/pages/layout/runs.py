@@ -12,6 +12,8 @@ MARKER = re.compile(rf"[{BULLETS}*–—-]|\(?(\d{{1,2}}|[a-zA-Z]|[ivx]{{2,4}})\
 TICKS = ("[x]", "[ ]", "☐", "☑", "☒")
 RIGHT_TO_LEFT = re.compile("[\u05d0-\u05ea\u0620-\u064a\u066e-\u06d3]")
 
+_MOST_IN_ROW = 150
+"""A row with more runs is no table's, and comparing them would be slow."""
 _WIDEST_SPACE = 0.8
 _WIDEST_SPACE_IN_NUMBER = 0.45
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹]\(?|\(")
@@ -69,7 +71,7 @@ def runs_of(words: Sequence[Word]) -> list[Run]:
         else:
             groups.append([word])
     runs = [Run(group, order) for order, group in enumerate(groups)]
-    rows = rows_of(runs)
+    rows = [row if len(row) <= _MOST_IN_ROW else [joined(row)] for row in rows_of(runs)]
     for above, below in pairwise(rows):
         # A footnote's mark that was drawn apart from its line stands a little higher.
         if marks := [

@@ -25,7 +25,9 @@ class Frame:
 
     def upright(self, bounds: Sequence[Bounds], direction: int) -> NDArray[np.float64]:
         """Left, top, right and bottom in points, once text in that direction reads from left to right."""
-        return _turned(bounds, direction) - np.tile(_turned([self._bounds], direction)[0, :2], 2)
+        edges = _turned([self._bounds, *bounds], direction)
+        moved: NDArray[np.float64] = edges[1:] - edges[0, [0, 1, 0, 1]]
+        return moved
 
     def shown(self, bounds: Sequence[Bounds]) -> NDArray[np.float64]:
         """Boxes: fractions of the page as a viewer shows it."""

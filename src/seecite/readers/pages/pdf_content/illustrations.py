@@ -28,7 +28,7 @@ class Illustrations:
     def choose(self, page: pdfium.PdfPage, images: Sequence[Patch], words: Sequence[Word], preview: Image) -> list[Box]:
         boxes = Frame(page).shown([image.bounds for image in images]).clip(0, 1).tolist()
         printed = np.array([word.box for word in words]).reshape(-1, 4)
-        chosen = []
+        chosen: list[Box] = []
         for box, own in sorted(_tiled(boxes, images), key=lambda tile: -area(tile[0])):
             if area(box) < _LEAST_SHARE or len(chosen) == _MOST_A_PAGE or min(box[2] - box[0], box[3] - box[1]) < 0.012:
                 continue

@@ -1,33 +1,18 @@
-import shutil
-from pathlib import Path
 
 import pypdfium2 as pdfium
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 from seecite.agent.grounding.quotes import occurrences
 from seecite.core.errors import UnreadableError
-from seecite.core.passages import passages, sentences
-from seecite.core.source import padded
 from seecite.readers.kinds import format_of
 from seecite.readers.options import Options
-from seecite.readers.pages.ocr import recognise
-from seecite.readers.pixels import render
 from tests.files import FILLER, items_in, lettered, write_pdf, write_pdf_of_glyphs, write_scan
-
-
-def words_at(item, phrase, turn=0):
-    """Crop the phrase's box out of the page, and read the crop."""
-    box = item.locate(occurrences(phrase, item.text)[0]).box
-    crop = render(item, padded(box, 0.004), 400).rotate(turn, expand=True)
-    canvas = Image.new("RGB", (600, 400), "white")
-    canvas.paste(crop, (100, 100))
-    return " ".join(word.text for line in recognise(canvas) for word in line)
+from tests.readers.pages.printing import blocks_of, pages_of, read, text, typeset, words_at
 
 
 def test_page_numbers_are_exact_after_a_blank_page(folder):
@@ -78,36 +63,6 @@ def test_a_locked_pdf_needs_its_password_once(folder):
 
 def test_an_owner_password_does_not_lock(folder):
     assert "walrus" in items_in(write_pdf(folder / "a.pdf", "walrus", owner_password="mine"))[0].text
-
-
-@pytest.mark.parametrize(("orientation", "turn"), [(3, 180), (6, 90), (8, 270)])
-def test_exif_orientation_is_applied(folder, orientation, turn):
-    exif = Image.Exif()
-    exif[0x0112] = orientation
-    lettered("Platform nine").rotate(turn, expand=True).save(folder / "photo.jpg", exif=exif)
-    assert words_at(items_in(folder / "photo.jpg")[0], "Platform") == "Platform"
-
-
-@pytest.mark.parametrize(
-    ("name", "picture"),
-    [
-        ("clear.png", lettered("Platform nine", "RGBA", (0, 0, 0, 0))),
-        ("palette.gif", lettered("Platform nine").convert("P")),
-        ("print.jpg", lettered("Platform nine").convert("CMYK")),
-        ("deep.png", lettered("Platform nine", "I", 60000, 9000).convert("I;16")),
-    ],
-)
-def test_every_colour_mode_stays_readable(folder, name, picture):
-    picture.save(folder / name)
-    assert items_in(folder / name)[0].text == "Platform nine"
-
-
-def test_each_page_of_a_tiff_is_read(folder):
-    lettered("Front side").save(folder / "fax.tif", save_all=True, append_images=[lettered("Back side")])
-    assert [(item.source.page, item.text) for item in items_in(folder / "fax.tif")] == [
-        (1, "Front side"),
-        (2, "Back side"),
-    ]
 
 
 @pytest.mark.parametrize("turn", [90, 180, 270, 4])
@@ -163,19 +118,66 @@ def test_arabic_drawn_backwards_in_presentation_forms_is_stored_as_typed(folder)
     assert words.index("في") + 1 == words.index("عام")
 
 
-@pytest.mark.parametrize("name", ["photo.heic", "photo.jpg"])
-def test_heic_is_decoded_whatever_it_is_called(folder, name):
-    shutil.copy(Path(__file__).parent / "platform.heic", folder / name)
-    assert items_in(folder / name)[0].text == "Platform nine"
+def test_a_ligature_in_arabic_keeps_its_letters_in_order(folder):
+    write_pdf_of_glyphs(folder / "a.pdf", ["م", "لا", "س", " ", "ا", "ن", "لم", "ع"])
+    assert pages_of(folder / "a.pdf")[0].text.split()[:2] == ["علمنا", "سلام"]
 
 
-def test_a_picture_past_the_limit_is_refused_before_it_is_decoded(folder):
-    Image.new("1", (20_000, 20_000)).save(folder / "huge.png")
-    with pytest.raises(UnreadableError, match="250 million pixels"):
-        items_in(folder / "huge.png")
+def test_raised_digits_are_not_part_of_the_number(folder):
+    line = "It held 10<super>6</super>, then 10<super>-3</super> of H<sub>2</sub>O on the 2<super>nd</super> day."
+    assert pages_of(typeset(folder / "a.pdf", text(line)))[0].text == "It held 10⁶, then 10⁻³ of H2O on the 2nd day."
 
 
-@given(st.text("ab 销.\n", max_size=400), st.integers(4, 30))
-def test_passages_and_sentences_lose_no_text(content, words):
-    for spans in (passages(content, words), sentences(content)):
-        assert "".join("".join(content[start:end].split()) for start, end in spans) == "".join(content.split())
+def test_title_metadata_bookmarks_and_labels_are_read(folder):
+    canvas = Canvas(str(folder / "a.pdf"), invariant=True)
+    canvas.setTitle("Harbour plan")
+    canvas.setAuthor("Port Office")
+    canvas.addPageLabel(0, style="ROMAN_LOWER", start=4)
+    for level, title in enumerate(["Preface", "Thanks"]):
+        canvas.drawString(72, 700, title)
+        canvas.bookmarkPage(title)
+        canvas.addOutlineEntry(title, title, level)
+        canvas.showPage()
+    canvas.save()
+    items, info = read(folder / "a.pdf", words_only=True)
+    assert [item.label for item in items] == ["iv", "v"]
+    assert (info.title, info.metadata) == ("Harbour plan", {"author": "Port Office", "date": "2000-01-01"})
+    outline = [(section.title, section.level, section.source.page, section.label) for section in info.outline]
+    assert outline == [("Preface", 1, 1, "iv"), ("Thanks", 2, 2, "v")]
+
+
+@pytest.mark.parametrize("title", ["Microsoft Word - plan.doc", "untitled", "Slide 1", "plan_v3.indd", " "])
+def test_a_title_that_a_program_made_up_is_ignored(folder, title):
+    canvas = Canvas(str(folder / "a.pdf"))
+    canvas.setTitle(title)
+    canvas.showPage()
+    canvas.save()
+    assert read(folder / "a.pdf", words_only=True)[1].title is None
+
+
+def test_words_in_a_picture_on_a_page_of_text_are_read_once_and_in_place(folder):
+    canvas, picture = Canvas(str(folder / "a.pdf")), ImageReader(lettered("Voucher 7391"))
+    for _ in range(2):
+        for line in range(5):
+            canvas.drawString(72, 700 - 14 * line, FILLER)
+        canvas.drawImage(picture, 72, 400, 300, 150)
+        canvas.drawString(72, 300, "After the picture")
+        canvas.showPage()
+    canvas.save()
+    first, second = items_in(folder / "a.pdf")
+    assert blocks_of(first)[-2:] == [("figure", "Voucher 7391"), ("paragraph", "After the picture")]
+    assert words_at(first, "7391") == "7391"
+    assert "Voucher" not in second.text
+
+
+def test_a_form_field_is_named_by_the_label_above_it_and_a_password_is_left_out(folder):
+    canvas = Canvas(str(folder / "form.pdf"))
+    canvas.drawString(60, 500, "Employer")
+    canvas.acroForm.textfield(name="a", x=60, y=472, height=20, value="Harbour Trust")
+    canvas.acroForm.textfield(name="b", x=60, y=200, value="swordfish", fieldFlags="password")
+    canvas.drawString(60, 420, "Smoker?")
+    for x, answer in [(150, "Yes"), (230, "No")]:
+        canvas.acroForm.checkbox(name=answer, x=x, y=417, size=14, checked=answer == "No")
+        canvas.drawString(x + 20, 420, answer)
+    canvas.save()
+    assert pages_of(folder / "form.pdf")[0].text == "Employer: Harbour Trust\nSmoker?: [ ] Yes [x] No"
