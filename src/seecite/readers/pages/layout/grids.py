@@ -17,7 +17,7 @@ type Cells = list[list[Run]]
 type Column = tuple[float, float]
 
 _MOST_HEADER_LINES = 8
-_YEAR = re.compile(r"(?<![\d.,$])(19|20)\d\d(?![.,]?\d)")
+_YEAR = re.compile(r"(?<![\d.,$])(?<![A-Z]-)(19|20)\d\d(?![.,]?\d)")
 _UNIT = re.compile(r"\(?[$€£]?\s?['’]?000s?\)?")
 _UNFINISHED = re.compile(r"(\b(and|or|of|to|for|in|from|on|by|the|with|at)|[,&/-])$")
 
@@ -95,6 +95,9 @@ def holds_several_rows(lines: Sequence[Cells]) -> bool:
     amounts = Counter(at for line in lines for at, cell in enumerate(line) if cell and is_amount(cell[0]))
     if max(amounts.values(), default=0) > 1:
         return True
+    starts = [line for line in lines if line[0] and not line[0][0].starts_midway and sum(map(bool, line)) > 2]
+    if len(starts) > 1 and has_amounts(starts[-1]):
+        return True
     fresh = [line for line in lines if all(line) and not any(cell[0].starts_midway for cell in line)]
     return len(fresh) > 2
 
@@ -114,10 +117,13 @@ def _cuts(rules: Sequence[Rect], columns: Sequence[Column], size: float) -> list
 
 
 def _heads_figures(head: Sequence[Cells], body: Sequence[Cells]) -> bool:
+    if len(head[0]) == 2 and any(re.search(r"\d", _YEAR.sub("", run.text)) for row in head for run in row[1]):
+        return False  # The first of some labelled values.
+    kinds = ("number", "date") if len(head[0]) > 2 or len(body) > 3 else ("number",)
     for at in range(1, len(head[0])):
         shapes = [shape_of(row[at][0].text) for row in body[:8] if row[at]]
         above = {shape_of(run.text) for row in head for run in row[at]}
-        figures = [shape for shape in shapes if shape in ("number", "date") and shape not in above]
+        figures = [shape for shape in shapes if shape in kinds and shape not in above]
         if above - {"blank"} and figures and len(figures) >= 0.75 * (len(shapes) - shapes.count("blank")):
             return True
     return False
@@ -158,6 +164,7 @@ def _spread(line: Cells, below: Sequence[Cells], columns: Sequence[Column], rule
     spread = [list(cell) for cell in line]
     for run, own in zip(headings, shares, strict=True):
         under = [r for r in rules if -0.3 < (r.top - run.bottom) / run.size < 0.8 and r.left < run.centre < r.right]
+        group: Sequence[int]
         if under and not any(under[0].left < other.centre < under[0].right for other in headings if other is not run):
             group = [at for at in named if under[0].left < centres[at] < under[0].right]
         elif repeats or (is_even and all(_YEAR.search(names[at]) for at in named)):
