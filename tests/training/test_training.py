@@ -147,7 +147,7 @@ from seecite.index.embedding import encoders
 from seecite.models import extractor
 from seecite.training.running import train
 from tests.doubles import HashingEncoder
-encoders.PretrainedEncoder, extractor.extract = HashingEncoder, lambda *arguments, device: {{}}
+encoders.PretrainedEncoder, extractor.extract = HashingEncoder, lambda *arguments: {{}}
 networks.best_dtype = lambda device: torch.float32
 for method in ("sft", "dapo"):
     library = Library({library!r}, model={model!r}, device="cpu")
