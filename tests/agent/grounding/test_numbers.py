@@ -20,6 +20,7 @@ from tests.readers.reading import reading
         ("pages 1,2,3 or 4, 5 or May 6,2020", "1 2 3 4 5 6 2020"),
         ("on 01.02.2024, in 2019-2020, agent 007", "1 2 2024 2019 2020 7"),
         ("sizes 1.5,2.5 or 0,2015", "1.5 2.5 0.2015"),
+        ("a lap of 1:07.5", "1 7.5"),
         ("(1,250)", "-1250"),
         ("a result of $(1,250) and two more", "-1250 2"),
         ("Net income (468) 3,000 (1,250)", "-468 3000 -1250"),

@@ -45,7 +45,8 @@ def in_digits(text: str, notation: Notation = UNKNOWN) -> list[Number]:
     """The numbers that running text gives in digits. "3 949.75" is one, but "1,2,3" and "01.02.2024" are three."""
     found: list[Number] = []
     for match in _NUMBER.finditer(text):
-        read, span = value_of(match["digits"], notation), Span(*match.span())
+        # A leading zero marks a code in a cell, but not in "1:07.5".
+        read, span = value_of(re.sub(r"^0+(?=\d)", "", match["digits"]), notation), Span(*match.span())
         if not (read and isinstance(read.value, Decimal)):
             found += _parts(text, Span(*match.span("digits")), notation)
         elif bracketed := _brackets_of_negative(text, span):
