@@ -10,42 +10,52 @@ from seecite.core.settings import ProfileName
 
 _MODEL = "Model"
 
-LibraryOption = Annotated[str | None, Option("--library", help="Where the index is kept.", show_default="./.seecite")]
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Passwords = Annotated[list[str] | None, Option("--password", help="A password to try on locked PDFs. Repeatable.")]
-Within = Annotated[list[str] | None, Option("--within", help="Only this file, folder or glob. Repeatable.")]
-Photo = Annotated[Path | None, Option("--image", help="A photo that goes with the words.")]
+LibraryOption = Annotated[
+    str | None, Option("--library", description="Where the index is kept.", show_default="./.seecite")
+]
+Json = Annotated[bool, Option("--json", description="Print the result as JSON.")]
+Passwords = Annotated[
+    list[str] | None, Option("--password", description="A password to try on locked PDFs. Repeatable.")
+]
+Within = Annotated[list[str] | None, Option("--within", description="Only this file, folder or glob. Repeatable.")]
+Photo = Annotated[Path | None, Option("--image", description="A photo that goes with the words.")]
 ModelName = Annotated[
     str | None,
-    Option("--model", help="A Hugging Face name, a folder, or a model on the server.", rich_help_panel=_MODEL),
+    Option("--model", description="A Hugging Face name, a folder, or a model on the server.", rich_help_panel=_MODEL),
 ]
 BaseUrl = Annotated[
-    str | None, Option("--base-url", help="An OpenAI-compatible server to answer with.", rich_help_panel=_MODEL)
+    str | None, Option("--base-url", description="An OpenAI-compatible server to answer with.", rich_help_panel=_MODEL)
 ]
-Adapter = Annotated[str | None, Option("--adapter", help="A folder with a LoRA adapter.", rich_help_panel=_MODEL)]
+Adapter = Annotated[
+    str | None, Option("--adapter", description="A folder with a LoRA adapter.", rich_help_panel=_MODEL)
+]
 Profile = Annotated[
     ProfileName | None,
-    Option("--profile", help="How much the model decides. By default, set by its size.", rich_help_panel=_MODEL),
+    Option("--profile", description="How much the model decides. By default, set by its size.", rich_help_panel=_MODEL),
 ]
 Kinds = Annotated[
     list[str] | None,
-    Option("--kind", help="Only this kind, such as pdf, picture, sheet, mail or video. Repeatable."),
+    Option("--kind", description="Only this kind, such as pdf, picture, sheet, mail or video. Repeatable."),
 ]
 Where = Annotated[
     list[str] | None,
-    Option("--where", metavar="NAME=TEXT", help="Only files whose metadata holds this, as in sender=acme. Repeatable."),
+    Option(
+        "--where",
+        metavar="NAME=TEXT",
+        description="Only files whose metadata holds this, as in sender=acme. Repeatable.",
+    ),
 ]
-Since = Annotated[str | None, Option("--since", metavar="DATE", help="Only files saved on or after this day.")]
-Until = Annotated[str | None, Option("--until", metavar="DATE", help="Only files saved on or before this day.")]
+Since = Annotated[str | None, Option("--since", metavar="DATE", description="Only files saved on or after this day.")]
+Until = Annotated[str | None, Option("--until", metavar="DATE", description="Only files saved on or before this day.")]
 Exclude = Annotated[
     list[str] | None,
-    Option("--exclude", help="A name or glob to leave out. Repeatable, and remembered; '' clears the list."),
+    Option("--exclude", description="A name or glob to leave out. Repeatable, and remembered; '' clears the list."),
 ]
-Jobs = Annotated[int | None, Option("--jobs", min=1, help="Use at most this many cores.")]
-Ray = Annotated[str | None, Option("--ray", metavar="ADDRESS", help="Share the work on this Ray cluster.")]
+Jobs = Annotated[int | None, Option("--jobs", ge=1, description="Use at most this many cores.")]
+Ray = Annotated[str | None, Option("--ray", metavar="ADDRESS", description="Share the work on this Ray cluster.")]
 Server = Annotated[
     str | None,
-    Option("--server", envvar="SEECITE_SERVER", help="Use the library and models of a running `seecite serve`."),
+    Option("--server", envvar="SEECITE_SERVER", description="Use the library and models of a running `seecite serve`."),
 ]
 
 

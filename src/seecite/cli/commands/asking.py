@@ -21,21 +21,21 @@ if TYPE_CHECKING:
 
 
 def ask(
-    question: Annotated[str, Argument(help="The question, in quotes.")],
-    from_: Annotated[list[str] | None, Option("--from", help="Index this path first and ask within it.")] = None,
+    question: Annotated[str, Argument(description="The question, in quotes.")],
+    from_: Annotated[list[str] | None, Option("--from", description="Index this path first and ask within it.")] = None,
     within: options.Within = None,
     kind: options.Kinds = None,
     since: options.Since = None,
     until: options.Until = None,
     where: options.Where = None,
     image: options.Photo = None,
-    each: Annotated[bool, Option("--each", help="Ask every file in scope, and print a table.")] = False,
-    csv: Annotated[Path | None, Option(help="With --each, also write the table to this file.")] = None,
-    open_: Annotated[bool, Option("--open", help="Show the report, with the cited regions marked.")] = False,
-    report: Annotated[Path | None, Option(help="Write the report to this HTML file.")] = None,
-    trace: Annotated[Path | None, Option(help="Save the record of every step to this file.")] = None,
-    strategy: Annotated[str, Option(help="full, mmr2, evisrag, vimrag, or a baseline.")] = "full",
-    memory: Annotated[MemoryPolicy | None, Option(help="Which visuals are remembered.")] = None,
+    each: Annotated[bool, Option("--each", description="Ask every file in scope, and print a table.")] = False,
+    csv: Annotated[Path | None, Option(description="With --each, also write the table to this file.")] = None,
+    open_: Annotated[bool, Option("--open", description="Show the report, with the cited regions marked.")] = False,
+    report: Annotated[Path | None, Option(description="Write the report to this HTML file.")] = None,
+    trace: Annotated[Path | None, Option(description="Save the record of every step to this file.")] = None,
+    strategy: Annotated[str, Option(description="full, mmr2, evisrag, vimrag, or a baseline.")] = "full",
+    memory: Annotated[MemoryPolicy | None, Option(description="Which visuals are remembered.")] = None,
     exclude: options.Exclude = None,
     password: options.Passwords = None,
     model: options.ModelName = None,
@@ -85,8 +85,8 @@ def ask(
 
 
 def search(
-    query: Annotated[str, Argument(help="Words to look for. May be left out with --image.")] = "",
-    k: Annotated[int, Option("-k", "--k", min=1, help="How many hits.")] = 5,
+    query: Annotated[str, Argument(description="Words to look for. May be left out with --image.")] = "",
+    k: Annotated[int, Option("-k", "--k", ge=1, description="How many hits.")] = 5,
     within: options.Within = None,
     kind: options.Kinds = None,
     since: options.Since = None,

@@ -14,32 +14,38 @@ from seecite.core.settings import MemoryPolicy
 
 
 def evaluate(
-    dataset: Annotated[Path, Argument(help="A folder with corpus/ and questions.jsonl, or a benchmark's file.")],
+    dataset: Annotated[Path, Argument(description="A folder with corpus/ and questions.jsonl, or a benchmark's file.")],
     format_: Annotated[
-        str | None, Option("--format", help="The benchmark whose own file it is, e.g. hotpotqa.")
+        str | None, Option("--format", description="The benchmark whose own file it is, e.g. hotpotqa.")
     ] = None,
-    media: Annotated[Path | None, Option(help="That benchmark's PDFs, pictures or videos.")] = None,
-    strategy: Annotated[list[str] | None, Option(help="Repeat to compare strategies.", show_default="full")] = None,
-    memory: Annotated[MemoryPolicy | None, Option(help="Which visuals are remembered.")] = None,
-    sample: Annotated[int | None, Option(min=1, help="Use only this many questions.")] = None,
-    seed: Annotated[int, Option(help="Chooses the sample.")] = 0,
-    split: Annotated[str, Option(help="The questions' file, without .jsonl.")] = "questions",
-    search_only: Annotated[bool, Option("--search-only", help="Measure recall alone, with no model.")] = False,
-    pooled: Annotated[bool, Option("--pooled", help="Search the whole corpus, not each question's file.")] = False,
-    hits: Annotated[int | None, Option(min=1, help="How many hits a search gives the model.")] = None,
-    sweep: Annotated[bool, Option("--sweep", help="Run with 1, 2, 3, 4 and 5 hits.")] = False,
-    withhold: Annotated[bool, Option("--withhold", help="Also run with the evidence hidden.")] = False,
-    ceiling: Annotated[bool, Option("--ceiling", help="Also run with everything but the evidence hidden.")] = False,
-    fidelity: Annotated[bool, Option("--fidelity", help="Answer again from the summaries alone.")] = False,
-    judge: Annotated[str | None, Option(help="A model that marks the answers and their steps.")] = None,
-    judge_base_url: Annotated[str | None, Option(help="The judge's server, if it is not in process.")] = None,
-    out: Annotated[Path | None, Option(help="Where results are kept.", show_default="seecite-eval/NAME")] = None,
+    media: Annotated[Path | None, Option(description="That benchmark's PDFs, pictures or videos.")] = None,
+    strategy: Annotated[
+        list[str] | None, Option(description="Repeat to compare strategies.", show_default="full")
+    ] = None,
+    memory: Annotated[MemoryPolicy | None, Option(description="Which visuals are remembered.")] = None,
+    sample: Annotated[int | None, Option(ge=1, description="Use only this many questions.")] = None,
+    seed: Annotated[int, Option(description="Chooses the sample.")] = 0,
+    split: Annotated[str, Option(description="The questions' file, without .jsonl.")] = "questions",
+    search_only: Annotated[bool, Option("--search-only", description="Measure recall alone, with no model.")] = False,
+    pooled: Annotated[
+        bool, Option("--pooled", description="Search the whole corpus, not each question's file.")
+    ] = False,
+    hits: Annotated[int | None, Option(ge=1, description="How many hits a search gives the model.")] = None,
+    sweep: Annotated[bool, Option("--sweep", description="Run with 1, 2, 3, 4 and 5 hits.")] = False,
+    withhold: Annotated[bool, Option("--withhold", description="Also run with the evidence hidden.")] = False,
+    ceiling: Annotated[
+        bool, Option("--ceiling", description="Also run with everything but the evidence hidden.")
+    ] = False,
+    fidelity: Annotated[bool, Option("--fidelity", description="Answer again from the summaries alone.")] = False,
+    judge: Annotated[str | None, Option(description="A model that marks the answers and their steps.")] = None,
+    judge_base_url: Annotated[str | None, Option(description="The judge's server, if it is not in process.")] = None,
+    out: Annotated[Path | None, Option(description="Where results are kept.", show_default="seecite-eval/NAME")] = None,
     model: ModelName = None,
     base_url: BaseUrl = None,
     adapter: Adapter = None,
     profile: Profile = None,
     ray: Ray = None,
-    library: Annotated[str | None, Option(help="Where the index is kept.", show_default="OUT/library")] = None,
+    library: Annotated[str | None, Option(description="Where the index is kept.", show_default="OUT/library")] = None,
     json: Json = False,
 ) -> None:
     """Measure search, answers, abstention, citations, process and cost on labelled questions."""

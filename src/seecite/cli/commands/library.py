@@ -20,10 +20,10 @@ _DOING = {"words": "Reading the words of", "vectors": "Encoding the words of", "
 
 
 def index(
-    paths: Annotated[list[str], Argument(help="Files and folders, on disk or at s3:// addresses.")],
+    paths: Annotated[list[str], Argument(description="Files and folders, on disk or at s3:// addresses.")],
     exclude: Exclude = None,
     password: Passwords = None,
-    watch: Annotated[bool, Option("--watch", help="Stay, and take in each change until Ctrl-C.")] = False,
+    watch: Annotated[bool, Option("--watch", description="Stay, and take in each change until Ctrl-C.")] = False,
     jobs: Jobs = None,
     ray: Ray = None,
     library: LibraryOption = None,
@@ -52,7 +52,7 @@ def status(library: LibraryOption = None, json: Json = False) -> None:
 
 
 def remove(
-    paths: Annotated[list[str], Argument(help="Files, folders or globs.")],
+    paths: Annotated[list[str], Argument(description="Files, folders or globs.")],
     library: LibraryOption = None,
     json: Json = False,
 ) -> None:
@@ -62,7 +62,7 @@ def remove(
 
 
 def knowledge_map(
-    describe: Annotated[bool, Option(help="Have the model write the titles that are missing.")] = True,
+    describe: Annotated[bool, Option(description="Have the model write the titles that are missing.")] = True,
     model: ModelName = None,
     base_url: BaseUrl = None,
     adapter: Adapter = None,
@@ -80,7 +80,7 @@ def knowledge_map(
 
 
 def transcript(
-    path: Annotated[str, Argument(help="An indexed video or sound file.")], library: LibraryOption = None
+    path: Annotated[str, Argument(description="An indexed video or sound file.")], library: LibraryOption = None
 ) -> None:
     """Print what is said in a recording, as WebVTT."""
     sys.stdout.buffer.write(seecite.Library(library).transcript(path).encode())

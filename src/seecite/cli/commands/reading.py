@@ -15,7 +15,7 @@ from seecite.cli.terminal import messages, plain, print_json, results, table_con
 from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.source import Source, checked_box, clock
 
-IndexedFile = Annotated[str, Argument(help="An indexed file. The end of its path will do.")]
+IndexedFile = Annotated[str, Argument(description="An indexed file. The end of its path will do.")]
 _SOURCES_SHOWN = 10
 
 
@@ -67,10 +67,10 @@ def outline(path: IndexedFile, library: LibraryOption = None, json: Json = False
 
 def read(
     path: IndexedFile,
-    pages: Annotated[str | None, Option(help='Such as "3-5,9".')] = None,
-    section: Annotated[str | None, Option(help="A title in its outline.")] = None,
-    start: Annotated[float | None, Option(help="From this second, line or row.")] = None,
-    end: Annotated[float | None, Option(help="Up to this second, line or row.")] = None,
+    pages: Annotated[str | None, Option(description='Such as "3-5,9".')] = None,
+    section: Annotated[str | None, Option(description="A title in its outline.")] = None,
+    start: Annotated[float | None, Option(description="From this second, line or row.")] = None,
+    end: Annotated[float | None, Option(description="Up to this second, line or row.")] = None,
     library: LibraryOption = None,
     json: Json = False,
 ) -> None:
@@ -81,15 +81,16 @@ def read(
 
 def view(
     path: IndexedFile,
-    out: Annotated[Path, Option(help="The picture to write, such as page.png. It must not exist yet.")],
-    page: Annotated[int | None, Option(help="By default, the first.")] = None,
-    part: Annotated[int | None, Option(help="A picture in a document, as a hit's source numbers it.")] = None,
-    member: Annotated[str | None, Option(help="A file inside it, as a hit's source names it.")] = None,
-    start: Annotated[float | None, Option(min=0, help="Seconds into a video.")] = None,
+    out: Annotated[Path, Option(description="The picture to write, such as page.png. It must not exist yet.")],
+    page: Annotated[int | None, Option(description="By default, the first.")] = None,
+    part: Annotated[int | None, Option(description="A picture in a document, as a hit's source numbers it.")] = None,
+    member: Annotated[str | None, Option(description="A file inside it, as a hit's source names it.")] = None,
+    start: Annotated[float | None, Option(ge=0, description="Seconds into a video.")] = None,
     region: Annotated[
-        tuple[float, float, float, float] | None, Option("--box", help="Zoom in: left, top, right, bottom, 0 to 1.")
+        tuple[float, float, float, float] | None,
+        Option("--box", description="Zoom in: left, top, right, bottom, 0 to 1."),
     ] = None,
-    edge: Annotated[int, Option(min=32, max=6000, help="Pixels along the longer side.")] = 1600,
+    edge: Annotated[int, Option(ge=32, le=6000, description="Pixels along the longer side.")] = 1600,
     library: LibraryOption = None,
 ) -> None:
     """Save a page, a picture or a video's frame."""
@@ -105,7 +106,7 @@ def view(
 
 
 def find(
-    text: Annotated[str, Argument(help="The text, in quotes.")],
+    text: Annotated[str, Argument(description="The text, in quotes.")],
     within: Within = None,
     library: LibraryOption = None,
     json: Json = False,
@@ -135,9 +136,9 @@ def tables(within: Within = None, library: LibraryOption = None, json: Json = Fa
 
 
 def query(
-    sql: Annotated[str, Argument(help="One SELECT statement, in quotes.")],
+    sql: Annotated[str, Argument(description="One SELECT statement, in quotes.")],
     within: Within = None,
-    csv: Annotated[Path | None, Option(help="Also write the result to this file.")] = None,
+    csv: Annotated[Path | None, Option(description="Also write the result to this file.")] = None,
     library: LibraryOption = None,
     json: Json = False,
 ) -> None:

@@ -16,9 +16,9 @@ _SHORTEST_TOKEN = 16
 
 
 def serve(
-    host: Annotated[str, Option(help="Any but this machine's own needs SEECITE_TOKEN.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535)] = 8765,
-    uploads: Annotated[Path, Option(help="Where dropped files are saved.")] = Path("seecite-uploads"),
+    host: Annotated[str, Option(description="Any but this machine's own needs SEECITE_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, Option(ge=0, le=65535)] = 8765,
+    uploads: Annotated[Path, Option(description="Where dropped files are saved.")] = Path("seecite-uploads"),
     model: ModelName = None,
     base_url: BaseUrl = None,
     adapter: Adapter = None,

@@ -10,19 +10,19 @@ import seecite
 from seecite.cli.options import Adapter, BaseUrl, Json, LibraryOption, ModelName, Profile, Ray
 from seecite.cli.terminal import plain, print_json, progress_bar, results
 
-Strategy = Annotated[str, Option(help="The strategy that the agent follows.")]
-Seed = Annotated[int, Option(help="Decides every random choice.")]
+Strategy = Annotated[str, Option(description="The strategy that the agent follows.")]
+Seed = Annotated[int, Option(description="Decides every random choice.")]
 
 
 def synthesize(
-    questions: Annotated[list[Path] | None, Argument(help="JSON Lines files of labelled questions.")] = None,
-    out: Annotated[Path, Option(help="The file to add to.")] = Path("trajectories.jsonl"),
-    count: Annotated[int, Option(min=0, help="How many questions the teacher should also write.")] = 0,
+    questions: Annotated[list[Path] | None, Argument(description="JSON Lines files of labelled questions.")] = None,
+    out: Annotated[Path, Option(description="The file to add to.")] = Path("trajectories.jsonl"),
+    count: Annotated[int, Option(ge=0, description="How many questions the teacher should also write.")] = 0,
     from_labels: Annotated[
-        bool, Option("--from-labels", help="Derive the steps from the labels, not from the model.")
+        bool, Option("--from-labels", description="Derive the steps from the labels, not from the model.")
     ] = False,
     withhold: Annotated[
-        float, Option(min=0, max=1, help="The share of labelled questions also asked without their evidence.")
+        float, Option(ge=0, le=1, description="The share of labelled questions also asked without their evidence.")
     ] = 0.25,
     strategy: Strategy = "full",
     seed: Seed = 0,
@@ -54,24 +54,28 @@ def synthesize(
 
 
 def train(
-    method: Annotated[str, Argument(help="sft, grpo, dapo, rs-grpo, gspo, ggpo or full.")],
-    data: Annotated[list[Path], Argument(help="Trajectories; for RL, labelled questions do too.")],
-    out: Annotated[Path, Option(help="The folder for the result, its checkpoint and its curves.")] = Path("trained"),
-    epochs: Annotated[float, Option(min=0.001, help="How many times to go through the data.")] = 1.0,
-    steps: Annotated[int | None, Option(min=1, help="A number of steps, instead of epochs.")] = None,
-    batch: Annotated[int, Option(min=1, help="Trajectories or questions in a step, over all processes.")] = 8,
-    learning_rate: Annotated[float | None, Option(min=0, show_default="by method")] = None,
-    rank: Annotated[int, Option(min=1, help="The adapter's LoRA rank.")] = 16,
-    full_weights: Annotated[bool, Option("--full-weights", help="Train the model itself, not an adapter.")] = False,
-    group: Annotated[int, Option(min=2, help="RL: rollouts of each question.")] = 8,
-    passes: Annotated[int, Option(min=1, help="RL: updates from each batch of rollouts.")] = 1,
-    withhold: Annotated[float, Option(min=0, max=1, help="RL: how often a question's evidence is hidden.")] = 0.0,
+    method: Annotated[str, Argument(description="sft, grpo, dapo, rs-grpo, gspo, ggpo or full.")],
+    data: Annotated[list[Path], Argument(description="Trajectories; for RL, labelled questions do too.")],
+    out: Annotated[Path, Option(description="The folder for the result, its checkpoint and its curves.")] = Path(
+        "trained"
+    ),
+    epochs: Annotated[float, Option(ge=0.001, description="How many times to go through the data.")] = 1.0,
+    steps: Annotated[int | None, Option(ge=1, description="A number of steps, instead of epochs.")] = None,
+    batch: Annotated[int, Option(ge=1, description="Trajectories or questions in a step, over all processes.")] = 8,
+    learning_rate: Annotated[float | None, Option(ge=0, show_default="by method")] = None,
+    rank: Annotated[int, Option(ge=1, description="The adapter's LoRA rank.")] = 16,
+    full_weights: Annotated[
+        bool, Option("--full-weights", description="Train the model itself, not an adapter.")
+    ] = False,
+    group: Annotated[int, Option(ge=2, description="RL: rollouts of each question.")] = 8,
+    passes: Annotated[int, Option(ge=1, description="RL: updates from each batch of rollouts.")] = 1,
+    withhold: Annotated[float, Option(ge=0, le=1, description="RL: how often a question's evidence is hidden.")] = 0.0,
     strategy: Strategy = "full",
-    judge: Annotated[str | None, Option(help="RL: a model that marks the answers.")] = None,
-    judge_base_url: Annotated[str | None, Option(help="The judge's server, if it is not in process.")] = None,
+    judge: Annotated[str | None, Option(description="RL: a model that marks the answers.")] = None,
+    judge_base_url: Annotated[str | None, Option(description="The judge's server, if it is not in process.")] = None,
     seed: Seed = 0,
-    save_every: Annotated[int, Option(min=1, help="Steps between checkpoints.")] = 20,
-    merge: Annotated[bool, Option("--merge", help="Also write an ordinary model to OUT/merged.")] = False,
+    save_every: Annotated[int, Option(ge=1, description="Steps between checkpoints.")] = 20,
+    merge: Annotated[bool, Option("--merge", description="Also write an ordinary model to OUT/merged.")] = False,
     model: ModelName = None,
     adapter: Adapter = None,
     profile: Profile = None,

@@ -30,7 +30,7 @@ def windows_in(path: Path) -> Iterator[Window]:
     """Silence and steady noise are left out: Whisper hears words in them, and dates speech from their beginning."""
     for window in _windows(path):
         levels = _loudness(window.samples)
-        loud = np.flatnonzero(levels > max(_SILENCE, levels.max(initial=0) / 50)).tolist()
+        loud = np.flatnonzero(levels > max(_SILENCE, float(levels.max(initial=0)) / 50)).tolist()
         if loud and not _is_steady(levels[loud[0] : loud[-1] + 1]):
             first, last = max(loud[0] - 1, 0) * _SLICE, (loud[-1] + 2) * _SLICE
             yield Window(window.start + first / RATE, window.samples[first:last])
