@@ -1,6 +1,5 @@
 """Printing pages for tests, and looking at what was read from them."""
 
-
 import pypdfium2 as pdfium
 from PIL import Image
 from reportlab import platypus

@@ -1,4 +1,3 @@
-
 import pypdfium2 as pdfium
 import pytest
 from PIL import Image

@@ -33,6 +33,7 @@ def cells(rows, xs, top=700, step=14):
     [
         STATEMENT,
         [["", "2024", "2023"], ["Revenue", "9,000", "7,000"], ["Net income", "3,000", "(1,250)"]],
+        [["", "North", "South"], ["Rent", "2000", "1950"], ["Rates", "310", "280"]],
         [["Item", "Owner", "Due", "Cost"], ["Roof", "Ann", "TBD", ""], ["Boiler", "Bob", "2025-03-01", "900"]],
         [["Team", "Won", "Lost"], ["Otters", "2", "0"], ["Stoats", "0", "1"], ["Voles", "1", "2"]],
     ],
@@ -71,6 +72,20 @@ def test_an_account_has_its_headings_joined_and_its_signs_attached(folder):
             ["Profit", "$1,170", "$855"],
         ]
     ]
+
+
+def test_a_second_row_of_years_starts_another_table(folder):
+    first = [["Sales", "2024", "2023"], ["Boats", "120", "110"], ["Sails", "40", "35"]]
+    second = [["Costs", "2022", "2021"], ["Boats", "90", "80"], ["Sails", "30", "25"]]
+    assert tables_of(pages_of(drawn(folder / "a.pdf", cells(first + second, (60, 200, 300))))[0]) == [first, second]
+
+
+def test_a_tall_header_drawn_cell_by_cell_stays_with_its_figures(folder):
+    header = {260: ["Total", "number of", "shares"], 340: ["Average", "price paid", "per share"]}
+    page = [(x, 736 - 12 * at, line) for x, lines in header.items() for at, line in enumerate(lines)]
+    rows = [["October", "1,117", "36.83"], ["November", "2,825", "37.95"]]
+    expected = [["", *map(" ".join, header.values())], *rows]
+    assert tables_of(pages_of(drawn(folder / "a.pdf", page + cells(rows, (60, 300, 370))))[0]) == [expected]
 
 
 def test_merged_cells_stand_in_each_row_and_column_that_they_cover(folder):

@@ -62,6 +62,8 @@ class _Cutter:
         while len(edges) > 2 and self._is_table(rows[edges[-2] : edges[-1]], x):
             del edges[-1]
         kept = rows[edges[0] : edges[-1]]
+        if _heads_figures(kept, rows[edges[-1] : edges[-1] + 2]):
+            return None
         if len({round(y / 4) for y in crossing if kept[0][0].bottom < y < kept[-1][0].top}) >= 2 + len(kept) // 25:
             return None
         left, right = _sides(kept, x)
@@ -85,6 +87,10 @@ class _Cutter:
         level = _level_share(left, right)
         if all(sum(row[0].text[0] in BULLETS for row in side) >= 2 for side in (left, right)):
             return True
+        for side, other in ((left, right), (right, left)):
+            is_narrow = max(row[-1].right for row in side) - min(row[0].left for row in side) < 9 * side[0][0].size
+            if is_narrow and level > 0.7 and _has_figures(other):
+                return False  # A table's column that is mostly its heading.
         if not self._drawn_in_order or _switches(left, right) > (3 if fewest > 3 else 1):
             return level < (0.6 if prose else 0.3) and fewest >= 3 and (bool(prose) or not _has_figures(left + right))
         return bool(prose) or level < 0.7 or not _is_drawn_by_column(left, right)
@@ -117,6 +123,14 @@ def _channels(rows: list[Row]) -> Iterator[tuple[float, int, int]]:
         same.append(x)
     for (_, start, end), places_across in sorted(found.items(), key=lambda entry: (-entry[0][0], entry[0][1])):
         yield from ((x, start, end) for x in places_across)
+
+
+def _heads_figures(rows: Sequence[Row], below: Sequence[Row]) -> bool:
+    """Whether some rows are the header of a table, whose headings may wrap as prose does."""
+    size = rows[-1][0].size
+    if rows[-1][0].top - rows[0][0].top > 9 * size or not below or below[0][0].top - rows[-1][0].bottom > 1.2 * size:
+        return False
+    return any(sum(run.is_figure for run in row) > 1 or len(row) > 3 for row in below)
 
 
 def _sides(rows: Sequence[Row], x: float) -> tuple[list[Row], list[Row]]:

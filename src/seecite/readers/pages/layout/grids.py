@@ -19,6 +19,7 @@ type Column = tuple[float, float]
 _MOST_HEADER_LINES = 8
 _YEAR = re.compile(r"(?<![\d.,$])(?<![A-Z]-)(19|20)\d\d(?![.,]?\d)")
 _UNIT = re.compile(r"\(?[$€£]?\s?['’]?000s?\)?")
+_PRICE_RANGE = re.compile(r"[$€£][\d.,]+ ?[-–] ?[$€£]?[\d.,]+")
 _UNFINISHED = re.compile(r"(\b(and|or|of|to|for|in|from|on|by|the|with|at)|[,&/-])$")
 
 
@@ -44,11 +45,21 @@ def is_amount(run: Run) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_amount(text: str) -> bool:
-    return shape_of(text) == "number" and not _YEAR.search(text) and not _UNIT.fullmatch(text)
+    return (
+        bool(shape_of(text) == "number" or _PRICE_RANGE.fullmatch(text))
+        and not _YEAR.search(text)
+        and not _UNIT.fullmatch(text)
+    )
 
 
 def has_amounts(row: Cells) -> bool:
     return any(is_amount(run) for cell in row[1:] for run in cell)
+
+
+def are_periods(runs: Sequence[Run]) -> bool:
+    """Whether they name years that could head columns, unlike sums such as 2000 and 1950."""
+    years = [int(found[0]) for run in runs if (found := _YEAR.search(run.text))]
+    return len(years) == len(runs) > 1 and 0 < max(years) - min(years) < 2 * len(years)
 
 
 def grid_of(columns: list[Column], lines: list[Cells], rules: Sequence[Rect]) -> Grid:
@@ -134,15 +145,17 @@ def _continues_header(rows: Sequence[Cells], at: int, bands: Sequence[int]) -> b
     headings = [cell[0] for cell in row[1:] if cell]
     if all(shape_of(run.text) == "blank" for run in headings):
         return False
+    if row[0] and all(run.text.isdecimal() for run in headings) and len(headings) > 1 and not are_periods(headings):
+        return False
     if not row[0] or not any(above[0] for above in rows[:at]):
         return not row[0] or bands[at] == bands[at - 1] or _is_bold(row) or any(map(has_amounts, rows[at + 1 : at + 3]))
     if bands[at] != bands[at - 1]:
         return len({id(run) for cell in rows[at - 1] for run in cell[:1]}) < sum(map(bool, rows[at - 1]))
     is_ruled_off = bands[at] != bands[at + 1] and at < 3 and len(set(bands)) != 2 + (len(rows) < 5)
     are_units = all(run.text[0] == "(" or _UNIT.fullmatch(run.text) for run in headings)
-    are_periods = all(_YEAR.search(run.text) for run in headings) and has_amounts(rows[at + 1])
+    gives_years = are_periods(headings) and has_amounts(rows[at + 1])
     is_set_alike = _is_bold(row) and _is_bold(rows[0]) and not _is_bold(rows[-1] if len(rows) < 5 else rows[-2])
-    return is_ruled_off or are_units or is_set_alike or (are_periods and len(headings) > 1)
+    return is_ruled_off or are_units or is_set_alike or gives_years
 
 
 def _spread(line: Cells, below: Sequence[Cells], columns: Sequence[Column], rules: Sequence[Rect]) -> Cells:
@@ -165,7 +178,11 @@ def _spread(line: Cells, below: Sequence[Cells], columns: Sequence[Column], rule
     for run, own in zip(headings, shares, strict=True):
         under = [r for r in rules if -0.3 < (r.top - run.bottom) / run.size < 0.8 and r.left < run.centre < r.right]
         group: Sequence[int]
-        if under and not any(under[0].left < other.centre < under[0].right for other in headings if other is not run):
+        if any(
+            run in cell and lower and lower[0].text[0].islower() for cell, lower in zip(line, below[0], strict=True)
+        ):
+            group = []  # The heading wraps.
+        elif under and not any(under[0].left < other.centre < under[0].right for other in headings if other is not run):
             group = [at for at in named if under[0].left < centres[at] < under[0].right]
         elif repeats or (is_even and all(_YEAR.search(names[at]) for at in named)):
             group = own

@@ -35,10 +35,25 @@ def ruled_grids(words: list[Word], rules: Sequence[Rect], slack: float) -> tuple
             2 * xs[0] < w.left + w.right < 2 * xs[-1] and 2 * ys[0] < w.top + w.bottom < 2 * ys[-1] for w in words
         ]
         own = [word for word, is_inside in zip(words, within, strict=True) if is_inside]
-        if len(own) >= 4 and (grid := _Lattice(xs, ys, level, upright, slack).grid(own)):
+        if (
+            len(own) >= 4
+            and not _runs_on(words, Rect(xs[0], ys[0], xs[-1], ys[-1]), 8 * slack)
+            and (grid := _Lattice(xs, ys, level, upright, slack).grid(own))
+        ):
             grids.append(grid)
             words = [word for word, is_inside in zip(words, within, strict=True) if not is_inside]
     return grids, words
+
+
+def _runs_on(words: Sequence[Word], frame: Rect, reach: float) -> bool:
+    """Whether a column of figures stands just outside the rules, which then enclose only part of a table."""
+    beside = [
+        word
+        for word in words
+        if frame.top < word.bottom < frame.bottom
+        and (0 <= frame.left - word.right < reach or 0 <= word.left - frame.right < reach)
+    ]
+    return len(beside) > 1 and 2 * sum(not any(map(str.isalpha, word.text)) for word in beside) > len(beside)
 
 
 def _spliced(pieces: list[tuple[float, float, float]], slack: float) -> Iterator[tuple[float, float, float]]:

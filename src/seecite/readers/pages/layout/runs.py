@@ -173,7 +173,7 @@ def _tidied(row: Row) -> Row:
 def _belong_together(before: Run, run: Run) -> bool:
     gap = (run.left - before.right) / max(before.size, run.size)
     if _CURRENCY.fullmatch(before.text):
-        return gap < 12 and bool(_FIGURE.fullmatch(run.words[0].text))
+        return gap < 25 and bool(_FIGURE.fullmatch(run.words[0].text))
     if _CLOSER.fullmatch(run.text) and before.is_figure:
         return gap < 1.5
     if before.text in TICKS:

@@ -3,12 +3,12 @@
 import re
 from bisect import bisect, bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from statistics import median
 
 from seecite.readers.pages.geometry import Rect
 from seecite.readers.pages.layout.columns import is_prose
-from seecite.readers.pages.layout.grids import Cells, Column, Grid, grid_of, has_amounts, is_amount
+from seecite.readers.pages.layout.grids import Cells, Column, Grid, are_periods, grid_of, has_amounts, is_amount
 from seecite.readers.pages.layout.runs import BULLETS, Row, Run, joined
 
 _MOST_COLUMNS = 60
@@ -51,7 +51,8 @@ def _tables_within(rows: list[Row], start: int, end: int) -> Iterator[tuple[int,
     """A stretch, cut at each wide gap after which something else begins."""
     gaps = [_gap(above, below) for above, below in pairwise(rows[start:end])]
     wide = sorted(gaps)[len(gaps) // 3] + 0.6 if gaps else 0
-    edges = [start, *(start + 1 + at for at, gap in enumerate(gaps) if gap > wide), end]
+    breaks = [at for at, gap in enumerate(gaps, start + 1) if gap > wide or _gives_new_years(rows[at - 1], rows[at])]
+    edges = [start, *breaks, end]
     chunks = [full for a, b in pairwise(edges) if (full := [at for at in range(a, b) if len(rows[at]) > 1])]
     current = chunks[0]
     for chunk in [*chunks[1:], None]:
@@ -67,6 +68,10 @@ def _tables_within(rows: list[Row], start: int, end: int) -> Iterator[tuple[int,
             del current[0]
         yield current[0], current[-1] + 1
         current = chunk or []
+
+
+def _gives_new_years(above: Row, row: Row) -> bool:
+    return are_periods(row[1:]) and any(map(is_amount, above[1:]))
 
 
 def _is_labelled(*rows: Row) -> bool:
@@ -95,6 +100,8 @@ def _goes_on(above: list[Row], below: list[Row]) -> bool:
         return False
     if not any(figures_below) and 2 * sum(sum(map(row[-1].overlaps, fullest)) > 1 for row in below) >= len(below):
         return False
+    if any(figures_above) and any(figures_below):
+        above = list(compress(above, figures_above))
     fewer, more = sorted(([run for row in rows for run in row] for rows in (above, below)), key=len)
     lined_up = sum(any(_line_up(run, other) for other in more) for run in fewer)
     return lined_up >= 0.5 * len(fewer) if any(figures_below) else lined_up >= 0.8 * len(fewer)
@@ -109,12 +116,14 @@ def _with_loose_lines(rows: list[Row], start: int, end: int, floor: int) -> tupl
     """Add the lone headings above the columns, and the end of the last row."""
     fullest = max(rows[start:end], key=len)
     label_end = min(row[0].right for row in rows[start:end])
-    top = start
+    left, figures_start = min(row[0].left for row in rows[start:end]), rows[end - 1][1].left
+    top, middle = start, (left + max(row[-1].right for row in rows[start:end])) / 2
     while start > floor and top - start < 4 and len(above := rows[start - 1]) == 1:
         run = above[0]
         over_figures = run.left > max(label_end, fullest[0].right) and run.right < fullest[-1].right + 4 * run.size
         is_heading = over_figures and not any(map(is_amount, rows[top][1:])) and run.size < 1.2 * fullest[0].size
-        if not is_heading or _gap(above, rows[start]) > 1.1:
+        is_title = abs(run.centre - middle) < 2 * run.size < (figures_start - left) / 4
+        if is_title or not is_heading or _gap(above, rows[start]) > 1.1:
             break
         start -= 1
     while end < len(rows) and len(below := rows[end]) == 1 and _gap(rows[end - 1], below) < 0.5:
@@ -274,8 +283,9 @@ def _lined_up(column: Sequence[Run]) -> int:
     """How many of a column's cells share an edge or their middle."""
     if len(column) < 2:
         return len(column)
-    best = 0
+    # A bracket or a per cent sign may hang beyond the digits.
+    best, slack = 0, 1.5 if any(run.text[-1] in ")%" for run in column) else 0.9
     for places in ([run.left for run in column], [run.right for run in column], [run.centre for run in column]):
         usual = sorted(places)[len(places) // 2]
-        best = max(best, sum(abs(place - usual) < 0.9 * run.size for place, run in zip(places, column, strict=True)))
+        best = max(best, sum(abs(place - usual) < slack * run.size for place, run in zip(places, column, strict=True)))
     return best

@@ -161,8 +161,9 @@ class _Drawing:
         self._page, self._frame = page, Frame(page)
         self._size = np.tile(page.get_size(), 2)
         places = self._frame.shown([word.bounds for word in words]).clip(0, 1) * self._size
-        self._corner = np.maximum(places[:, :2].min(axis=0) - 4, 0)
-        self._end = np.minimum(places[:, 2:].max(axis=0) + 4, self._size[:2])
+        margin = 4 + self._size.max() / 500  # A few pixels, at any scale.
+        self._corner = np.maximum(places[:, :2].min(axis=0) - margin, 0)
+        self._end = np.minimum(places[:, 2:].max(axis=0) + margin, self._size[:2])
         self.scale = min(_PIXELS_A_POINT, _LONGEST_EDGE / float((self._end - self._corner).max()))
         self._shown: NDArray[np.int16] | None = None
 
@@ -194,6 +195,8 @@ class _Drawing:
 
     def _drawn(self) -> NDArray[np.int16]:
         (left, top), (right, bottom) = self._corner, self._size[:2] - self._end
+        if (self._end - self._corner).min() * self.scale < 3:  # The page is a sliver.
+            return np.zeros((1, 1, 3), np.int16)
         bitmap = self._page.render(scale=self.scale, crop=(left, bottom, right, top), may_draw_forms=False)
         return np.array(bitmap.to_numpy(), np.int16)
 
@@ -244,7 +247,8 @@ def _middle[Pixels: NDArray[Any]](pixels: Pixels, axis: int) -> Pixels:
 
 def _has_gap(changed: NDArray[np.bool_], word: Printed, scale: float) -> bool:
     """Whether a stretch of a word as wide as a letter or two makes no difference."""
-    return bytes(max(round(0.8 * word.style.size * scale), 2)) in changed.tobytes()
+    width = max(round(0.8 * word.style.size * scale), 2)
+    return width <= len(changed) and bytes(width) in changed.tobytes()
 
 
 def _within(words: Sequence[Printed], images: Sequence[Patch]) -> list[Printed]:
