@@ -35,10 +35,25 @@ def ruled_grids(words: list[Word], rules: Sequence[Rect], slack: float) -> tuple
             2 * xs[0] < w.left + w.right < 2 * xs[-1] and 2 * ys[0] < w.top + w.bottom < 2 * ys[-1] for w in words
         ]
         own = [word for word, is_inside in zip(words, within, strict=True) if is_inside]
-        if len(own) >= 4 and (grid := _Lattice(xs, ys, level, upright, slack).grid(own)):
+        if (
+            len(own) >= 4
+            and not _runs_on(words, Rect(xs[0], ys[0], xs[-1], ys[-1]), 8 * slack)
+            and (grid := _Lattice(xs, ys, level, upright, slack).grid(own))
+        ):
             grids.append(grid)
             words = [word for word, is_inside in zip(words, within, strict=True) if not is_inside]
     return grids, words
+
+
+def _runs_on(words: Sequence[Word], frame: Rect, reach: float) -> bool:
+    """Whether a column of figures stands just outside the rules, which then enclose only part of a table."""
+    beside = [
+        word
+        for word in words
+        if frame.top < word.bottom < frame.bottom
+        and (0 <= frame.left - word.right < reach or 0 <= word.left - frame.right < reach)
+    ]
+    return len(beside) > 1 and 2 * sum(not any(map(str.isalpha, word.text)) for word in beside) > len(beside)
 
 
 def _spliced(pieces: list[tuple[float, float, float]], slack: float) -> Iterator[tuple[float, float, float]]:
@@ -144,7 +159,7 @@ class _Lattice:
         columns = [(self._xs[at], self._xs[end]) for at, end in pairwise([*places, len(self._xs) - 1])]
         rows = [[cells.get(self._homes[row][column], []) for column in places] for row in numbers]
         bands = [_lines(row) for row in rows]
-        if any(map(holds_several_rows, bands[1:])) and len(rows) < 0.6 * sum(map(len, bands)):
+        if 3 * sum(len(band) for band in bands[1:] if holds_several_rows(band)) > sum(map(len, bands)):
             lines = _lines([list(dict.fromkeys(run for row in rows for run in row[at])) for at in range(len(places))])
             return grid_of(columns, lines, self._level)
         rows = [[row[0], *([] for _ in row[1:])] if all(cell is row[0] for cell in row) else row for row in rows]
