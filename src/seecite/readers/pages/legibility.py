@@ -12,10 +12,11 @@ _LEGIBLE = 0.5
 _LONG_LINE = 4
 # The recogniser lacks most Vietnamese vowels, and is sure of the stumps that it makes of the words.
 _VIETNAMESE_ONLY = re.compile(r"[ơưƠƯ]|[đĐ][^\W\d]*[àáâãèéêìíòóôõùúă]|\b(?:[Nn]g|[Nn]h|[Kk]h|[Tt]h)[àáâãèêìòôùú]")
+_WIDE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _GREEK = re.compile("[α-ωΑ-Ω]")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Detected:
     """A line that OCR has found. Corners are in pixels, clockwise from the top left."""
 
@@ -54,7 +55,7 @@ class Detected:
     @property
     def is_unread(self) -> bool:
         """Whether far fewer letters were read than it has room for."""
-        letters = len(self.text.replace(" ", ""))
+        letters = len(self.text.replace(" ", "")) + len(_WIDE.findall(self.text)) / 2
         has_holes = self.text.count("  ") + (self.text != self.text.strip()) > 1
         is_greek = len(_GREEK.findall(self.text)) > max(letters / 2, 5)
         return (
@@ -65,15 +66,15 @@ class Detected:
 def sifted(lines: Sequence[Detected]) -> tuple[list[Detected], bool]:
     """The lines that are worth keeping, and whether print had to be left out."""
     legible = [line for line in lines if line.score >= _LEGIBLE and line.text.strip()]
-    long = [line for line in lines if line.length >= _LONG_LINE]
     if _is_vietnamese(legible):
         return [], True
-    unread = [line for line in long if line.is_unread and line.is_print]
-    lost, whole = (sum(line.length for line in some) for some in (unread, long))
+    unread = [line for line in lines if line.length >= _LONG_LINE and line.is_unread and line.is_print]
+    lost, whole = (sum(line.length for line in some) for some in (unread, lines))
     if lost < max(2 * _LONG_LINE, 0.2 * whole):
         return legible, False
     # Figures are no use without their words, and a short line may be letters that only look Latin.
-    sure = [line for line in legible if line.score >= 0.95 and not line.is_unread]
+    least = 0.95 if lost > 0.4 * whole else 0.8
+    sure = [line for line in legible if line.score >= least and not line.is_unread]
     return sure if any(len(re.findall(r"[^\W\d]", line.text)) >= 12 for line in sure) else [], True
 
 
