@@ -31,7 +31,8 @@ class Frame:
 
     def shown(self, bounds: Sequence[Bounds]) -> NDArray[np.float64]:
         """Boxes: fractions of the page as a viewer shows it."""
-        return self.upright(bounds, self._turns) / np.tile(self.size(self._turns), 2)
+        boxes: NDArray[np.float64] = self.upright(bounds, self._turns) / np.tile(self.size(self._turns), 2)
+        return boxes
 
 
 def _turned(bounds: Sequence[Bounds], turns: int) -> NDArray[np.float64]:
