@@ -249,7 +249,9 @@ def _is_table(grid: Grid, has_rules: bool) -> bool:
         return False
     columns = [[row[at][0] for row in rows if row[at]] for at in range(width)]
     filled = sum(map(len, columns))
-    if filled < 0.45 * width * len(rows) or sum(map(_lined_up, columns[1:])) < 0.8 * (filled - len(columns[0])):
+    if filled < (0.45 if grid.head else 0.6) * width * len(rows) or sum(map(_lined_up, columns[1:])) < 0.8 * (
+        filled - len(columns[0])
+    ):
         return False
     if len(rows) > 2 and sum(len(column) == 1 for column in columns) > width / 3:
         return False
