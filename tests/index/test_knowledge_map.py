@@ -68,7 +68,7 @@ def test_titles_are_written_when_first_needed_and_kept(mapped):
         trace = Library(mapped.location).ask("comet orbit", model=model).trace
     assert [request.purpose for request in first.all_requests] == ["bind", "label", "route", "read"]
     assert [request.purpose for request in second.all_requests] == ["bind", "route", "read"]
-    assert trace.searches[0].units[0].title.startswith("# sky")
+    assert trace.searches[0].units[0].title.startswith("sky")
 
 
 def test_a_strong_model_rewrites_a_small_ones_titles(mapped):
@@ -103,7 +103,7 @@ def test_a_rare_word_leads_to_its_unit(mapped, folder):
 def test_a_route_is_a_wall_in_mmr2_and_a_preference_in_full(mapped):
     def wrongly(request):
         return {
-            "units": [int(line[5]) for line in request.text.split("\n") if line[:4] == "Unit" and "# sky" not in line]
+            "units": [int(line[5]) for line in request.text.split("\n") if line[:4] == "Unit" and "sky" not in line]
         }
 
     def topics_found(strategy, *script):

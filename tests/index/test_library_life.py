@@ -47,7 +47,8 @@ def assert_as_if_fresh(library, folder):
 
 
 def reader_processes():
-    return [child for child in psutil.Process().children() if "seecite.readers.worker" in child.cmdline()]
+    commands = {child: child.as_dict(["cmdline"])["cmdline"] for child in psutil.Process().children()}
+    return [child for child, command in commands.items() if "seecite.readers.worker" in (command or ())]
 
 
 class KilledError(BaseException):

@@ -54,6 +54,15 @@ def test_a_pdf_is_read_by_pages_and_by_bookmarks(office):
     assert office.read("manual.pdf", pages=2).startswith("<!-- page 2 -->")
 
 
+def test_speech_is_read_by_its_times(library, folder):
+    (folder / "a.srt").write_text(
+        "1\n00:00:01,000 --> 00:00:03,000\nHello.\n\n2\n00:01:00,000 --> 00:01:02,000\nGoodbye.\n"
+    )
+    library.add(folder)
+    assert (library.read("a.srt", start=30), library.read("a.srt", end=30)) == ("[1:00] Goodbye.", "[0:01] Hello.")
+    assert library.files()[0].seconds == 62
+
+
 @pytest.mark.parametrize(
     ("part", "cause"),
     [
@@ -61,7 +70,7 @@ def test_a_pdf_is_read_by_pages_and_by_bookmarks(office):
         ({"pages": "5-2"}, "count from 1"),
         ({"pages": "1) OR (1"}, "count from 1"),
         ({"section": "Warranty"}, "Try: Setting up; Cleaning; Faults"),
-        ({"start": 4}, "has none"),
+        ({"start": 4}, "seconds, lines or rows"),
     ],
 )
 def test_a_part_that_is_not_there_is_named(office, part, cause):

@@ -1,6 +1,5 @@
 """The tools that give one file's outline, and its content as Markdown."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -18,6 +17,7 @@ from seecite.readers.media.cues import Cue, cues_in
 
 Pages = int | str | Iterable[int]
 _MOST_PAGES = 100_000
+_FAR = 10**9
 _LISTED = 12
 
 
@@ -53,21 +53,23 @@ class Document:
     ) -> str:
         """The whole file, or what meets all these conditions. `start` and `end` are seconds, lines or rows."""
         wanted = None if pages is None else page_numbers(pages)
-        items = self._items(wanted if section is None else None)
-        if section is not None:
-            items = _in_section(items, self.outline(), section)
+        between = None if start is None and end is None else _checked_range(start or 0, _FAR if end is None else end)
+        items = self._items(wanted, between) if section is None else _in_section(self._items(), self.outline(), section)
         if wanted is not None and not (items := [item for item in items if item.source.page in wanted]):
             length = self._scope.catalogue.lengths.get(self._path, (None, None))[0]
             raise UsageError(f"There is nothing on those pages. The file has {length or 'no pages'}.")
-        if start is not None or end is not None:
-            items = _between(items, start or 0, math.inf if end is None else end)
+        if between and not (items := _between(items, *between)):
+            raise UsageError(
+                "There is nothing there. `start` and `end` are seconds, lines or rows, where a file has them."
+            )
         parts = groupby(items, _marker)
         return "\n\n".join(
             filter(None, (text for marker, own in parts for text in (marker, markdown(_blocks_of(own)))))
         )
 
-    def _items(self, pages: set[int] | None = None) -> list[Item]:
-        return [item for item in self._store.items_of(self._path, pages) if not self._scope.hides(item.source)]
+    def _items(self, pages: set[int] | None = None, between: tuple[float, float] | None = None) -> list[Item]:
+        items = self._store.items_of(self._path, pages, between)
+        return [item for item in items if not self._scope.hides(item.source)]
 
 
 def page_numbers(pages: Pages) -> set[int]:
@@ -81,6 +83,12 @@ def page_numbers(pages: Pages) -> set[int]:
     if not ranges or not all(isinstance(first, int) and 1 <= first <= last <= _MOST_PAGES for first, last in ranges):
         raise UsageError('Pages count from 1. Give a number, or a list such as "3-5, 9".')
     return {page for first, last in ranges for page in range(first, last + 1)}
+
+
+def _checked_range(start: float, end: float) -> tuple[float, float]:
+    if not 0 <= start <= end <= _FAR:
+        raise UsageError("`start` and `end` count from 0, and `end` may not come before `start`.")
+    return start, end
 
 
 def _marker(item: Item) -> str:
@@ -100,13 +108,6 @@ def _blocks_of(items: Iterable[Item]) -> Iterator[Block]:
 
 
 def _between(items: Sequence[Item], start: float, end: float) -> list[Item]:
-    if end < start:
-        raise UsageError("`end` comes before `start`.")
-    if items and not any(item.source.start is not None or item.source.lines for item in items):
-        raise UsageError(
-            "`start` and `end` are seconds, lines or rows, and this file has none. Give pages or a section."
-        )
-
     def overlaps(first: float | None, last: float | None) -> bool:
         return first is not None and last is not None and first <= end and start <= last
 

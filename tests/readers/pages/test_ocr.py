@@ -1,5 +1,6 @@
 import shutil
 
+import docx
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -29,6 +30,15 @@ def test_a_scan_in_an_unknown_script_is_refused_with_the_cure(folder, words, nam
     printed(words).save(folder / name)
     with pytest.raises(UnreadableError, match=r"script.*ocr_languages"):
         items_in(folder / name)
+
+
+def test_such_a_scan_in_a_word_file_is_named_too(folder):
+    printed(RUSSIAN).save(folder / "scan.png")
+    document = docx.Document()
+    document.add_paragraph("The lease is below.")
+    document.add_picture(str(folder / "scan.png"))
+    document.save(folder / "a.docx")
+    assert list(read(folder / "a.docx")[1].omissions) == [f"a picture in it has {tesseract.UNKNOWN_SCRIPT}"]
 
 
 def test_the_page_that_could_not_be_read_is_named_and_leaves_no_junk(folder):

@@ -7,7 +7,7 @@ match. Only those are fetched, and checked with a pattern.
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, batched, pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -49,9 +49,7 @@ def pattern_for(text: str) -> re.Pattern[str]:
 def candidates(text: str, store: Store, catalogue: Catalogue, paths: Sequence[str]) -> Iterator[tuple[str, range]]:
     """In order, each item in which the text may start: its file, and its number with those that it runs on into."""
     wanted, held = _squeezed(unicodedata.normalize("NFC", text)), _held.setdefault(store, {})
-    _load(held, store, catalogue, paths)
-    for path in paths:
-        _, content, starts = held[path]
+    for path, (_, content, starts) in _loaded(held, store, catalogue, paths).items():
         at = content.find(wanted)
         while 0 <= at < len(content):
             first = bisect_right(starts, at) - 1
@@ -60,16 +58,21 @@ def candidates(text: str, store: Store, catalogue: Catalogue, paths: Sequence[st
             at = content.find(wanted, starts[first + 1])
 
 
-def _load(held: dict[str, _Squeezed], store: Store, catalogue: Catalogue, paths: Iterable[str]) -> None:
-    files = catalogue.files
-    for path in held.keys() - files.keys():
+def _loaded(
+    held: dict[str, _Squeezed], store: Store, catalogue: Catalogue, paths: Sequence[str]
+) -> dict[str, _Squeezed]:
+    """These files' texts, in order. Other threads change what is held, so it is read only once."""
+    files, known = catalogue.files, held.copy()
+    for path in known.keys() - files.keys():
         held.pop(path, None)
-    missing = (p for p in paths if p not in held or not (held[p].record is files[p] or held[p].record == files[p]))
+    missing = (p for p in paths if p not in known or not (known[p].record is files[p] or known[p].record == files[p]))
     for some in batched(missing, _FILES_A_FETCH, strict=False):
         texts = store.texts_of(some)
         for path in some:
             items = list(map(_squeezed, texts.get(path, [])))
-            held[path] = _Squeezed(files[path], b"".join(items), list(accumulate(map(len, items), initial=0)))
+            starts = list(accumulate(map(len, items), initial=0))
+            held[path] = known[path] = _Squeezed(files[path], b"".join(items), starts)
+    return {path: known[path] for path in paths}
 
 
 def _squeezed(text: str) -> bytes:

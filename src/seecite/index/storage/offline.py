@@ -42,10 +42,11 @@ def offline_folders(store: Store) -> list[str]:
 def record_folders(store: Store, roots: Collection[str], offline: Collection[str]) -> None:
     """Note what the indexed folders and their mount points are now. Those that are offline keep their record."""
     on_disk = {root for root in roots if not is_remote(root)}
-    mounts = {part.mountpoint for part in psutil.disk_partitions(all=True) if os.path.isdir(part.mountpoint)} - {"/"}  # noqa: PTH112
+    mounts = {part.mountpoint for part in psutil.disk_partitions(all=True)} - {"/"}
     near = {mount for mount in mounts if is_under_any(mount, on_disk) or any(is_under(root, mount) for root in on_disk)}
     folders = {
-        path: _Folder(_identity(path), path in mounts) for path in near | _outermost(filter(os.path.isdir, on_disk))
+        path: _Folder(_identity(path), path in mounts)
+        for path in {*filter(os.path.isdir, near), *_outermost(filter(os.path.isdir, on_disk))}
     }
     before = _load(store.location)
     earlier = _inferred(store) if before is None else before

@@ -85,10 +85,18 @@ class Store:
     def items(self, ids: Collection[str], with_snapshots: bool = True) -> dict[str, Item]:
         return self._items(among("id", ids), with_snapshots) if ids else {}
 
-    def items_of(self, path: str, pages: Collection[int] | None = None) -> list[Item]:
-        """A file's items in order, or those on some pages, without their snapshots."""
-        on_pages = f" AND page BETWEEN {min(pages)} AND {max(pages)}" if pages else ""
-        return list(self._items(f"path = {quoted(path)} AND kind = 'item'{on_pages}", False).values())
+    def items_of(
+        self, path: str, pages: Collection[int] | None = None, between: tuple[float, float] | None = None
+    ) -> list[Item]:
+        """A file's items in order, without their snapshots: all, or those on some pages, lines or seconds."""
+        conditions = [f"path = {quoted(path)} AND kind = 'item'"]
+        if pages:
+            conditions.append(f"page BETWEEN {min(pages)} AND {max(pages)}")
+        if between:
+            start, end = map(float, between)
+            first, last = (f"coalesce(`{name}`, array_element(lines, {at}))" for at, name in ((1, "start"), (2, "end")))
+            conditions.append(f"{first} <= {end} AND {last} >= {start}")
+        return list(self._items(" AND ".join(conditions), False).values())
 
     def texts_of(self, paths: Collection[str]) -> dict[str, list[str]]:
         """The text of each file's items, in order."""

@@ -1,6 +1,7 @@
 """E-books, chapter by chapter in their reading order."""
 
 import posixpath
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 from zipfile import ZipFile
@@ -26,7 +27,7 @@ def read(path: Path, options: Options) -> Reading:
             if {unquote(entry.get("URI", "")) for entry in scrambled} & set(chapters):
                 raise UnreadableError("it is locked by digital rights management; get a copy without that")
         yield from flow.items(Source(str(path)), (piece for name in chapters for piece in _chapter(book, name)))
-        yield file_info(archive.properties_in(book, package), flow.title)
+        yield replace(file_info(archive.properties_in(book, package), flow.title), omissions=flow.omissions)
 
 
 def _spine(book: ZipFile, name: str) -> list[str]:

@@ -16,7 +16,7 @@ from seecite.core.rendering import item_of
 from seecite.core.source import Source
 from seecite.readers import picture
 from seecite.readers.options import Options
-from seecite.readers.pages.ocr import OCR_EDGE, recognise
+from seecite.readers.pages.ocr import OCR_EDGE, lines_in, read_picture
 from seecite.readers.pages.words import page_item
 from seecite.readers.tables.grid import parts_of, tables_in
 
@@ -55,7 +55,8 @@ class Flow:
     def __init__(self, options: Options) -> None:
         self.title: str | None = None
         """The heading that the document opens with."""
-        self._words_only = options.words_only
+        self.omissions: list[str] = []
+        self._words_only, self._languages = options.words_only, options.ocr_languages
         self._parts, self._tables = count(), count()
         self._pictures: dict[bytes, int | None] = {}
         self._blocks: list[Block] = []
@@ -139,7 +140,10 @@ class Flow:
                 return  # A drawing in one of Office's vector formats does not cost the document.
             if min(image.size) >= _SMALLEST_PICTURE:
                 self._pictures[digest] = part = next(self._parts)
-                yield page_item(replace(place, part=part), recognise(image), picture.jpeg(image)), image
+                page = read_picture(image, self._languages)
+                if page.unread and (omission := f"a picture in it has {page.unread}") not in self.omissions:
+                    self.omissions.append(omission)
+                yield page_item(replace(place, part=part), lines_in(page), picture.jpeg(image)), image
         if self._pictures[digest] is not None:
             self._embeds.append(f"#{self._pictures[digest]}")
 

@@ -1,5 +1,6 @@
 """Saved web pages."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from seecite.core.blocks import Heading
@@ -19,4 +20,4 @@ def read(path: Path, options: Options) -> Reading:
     if not any(isinstance(piece, Heading) for piece in page.pieces):
         page.pieces.insert(0, Heading(tidy(page.properties.get("title", ""))))
     yield from flow.items(Source(str(path)), page.pieces)
-    yield file_info(page.properties, flow.title)
+    yield replace(file_info(page.properties, flow.title), omissions=flow.omissions)

@@ -40,7 +40,7 @@ def read(path: Path, options: Options) -> Reading:
             yield spoken_item(path, waiting, seen=True), shot.picture
             spoken += min(waiting[-1].end, shot.end) - max(waiting[0].start, shot.start)
             waiting = next(speech, None)
-        item = _shot_item(path, shot)
+        item = _shot_item(path, shot, options)
         if item.text or spoken < _COVERED * (shot.end - shot.start):
             yield item, shot.picture
     while waiting:
@@ -53,8 +53,9 @@ def _speech(path: Path, options: Options) -> Iterable[Cue]:
     return (beside and subtitles.from_file(beside[0])) or subtitles.from_stream(path) or transcribe(path, options)
 
 
-def _shot_item(path: Path, shot: Shot) -> Item:
-    text = "\n".join(" ".join(word.text for word in line) for line in recognise(shot.picture, may_be_turned=False))
+def _shot_item(path: Path, shot: Shot, options: Options) -> Item:
+    lines = recognise(shot.picture, may_be_turned=False, languages=options.ocr_languages)
+    text = "\n".join(" ".join(word.text for word in line) for line in lines)
     times = np.tile(np.array([shot.start, shot.end], np.float32), (len(text.split()), 1))
     source = Source(str(path), start=shot.start, end=shot.end, part=0)
     return Item(source, text, np.empty((0, 4), np.float32), word_times=times)

@@ -30,7 +30,7 @@ def read(path: Path, options: Options) -> Reading:
         if item.text or image:
             yield item, image
         yield from pictures
-    yield file_info(properties, flow.title)
+    yield replace(file_info(properties, flow.title), omissions=flow.omissions)
 
 
 def _parsed(path: Path, options: Options) -> tuple[list[list[Piece]], Mapping[str, str | None]]:

@@ -1,6 +1,7 @@
 """Word processors' documents. They have no fixed pages, so a place is cited by its heading."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -44,4 +45,4 @@ def _read(path: Path, options: Options, pieces: Iterable[Piece], properties: Map
     flow = Flow(options)
     for is_margin, some in groupby(pieces, lambda piece: isinstance(piece, Margin)):
         yield from flow.items(Source(str(path), heading="Header and footer" if is_margin else None), some)
-    yield file_info(properties, flow.title)
+    yield replace(file_info(properties, flow.title), omissions=flow.omissions)

@@ -74,7 +74,10 @@ class _Attempt:
 
 def recognise(picture: Image.Image, may_be_turned: bool = True, languages: Sequence[str] = ()) -> list[Line]:
     """The picture's lines in reading order, boxed where they stand in it. The cells of a table's row make one line."""
-    page = read_picture(picture, languages, may_be_turned)
+    return lines_in(read_picture(picture, languages, may_be_turned))
+
+
+def lines_in(page: Page) -> list[Line]:
     return lines_of(page) + page.asides
 
 

@@ -78,7 +78,7 @@ def _reading(path: Path, sheets: Iterable[Sheet], declared: Mapping[str, str | N
         )
         if view.hides_cells:
             omissions.append(f"sheet {page} has hidden rows or columns; unhide them to have them read")
-    yield replace(file_info(declared, None), outline=outline, omissions=omissions)
+    yield replace(file_info(declared, None), outline=outline, omissions=[*omissions, *flow.omissions])
 
 
 def _items(place: Source, view: SheetView, numbers: Iterator[int]) -> Iterator[Item]:
