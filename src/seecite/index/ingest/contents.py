@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pyarrow as pa
+
 from seecite.core.blocks import FileInfo, Heading, Section
 from seecite.core.items import Item
 from seecite.core.passages import ITEM_WORDS, passages
@@ -47,4 +49,7 @@ class ContentBuilder:
     def finish(self) -> Content:
         info = self.info
         record = replace(self._record, title=info.title, metadata=dict(info.metadata), omissions=tuple(info.omissions))
-        return Content(record, self._entries, info.outline or self._headings, list(self._tables.finish()))
+        tables = list(self._tables.finish())
+        if len(self._entries) > DATA_ITEMS_WITH_VECTORS:
+            pa.default_memory_pool().release_unused()  # Arrow would hold on to what typing a long table took.
+        return Content(record, self._entries, info.outline or self._headings, tables)

@@ -47,7 +47,8 @@ def bring_up_to_date(table: Any, purge: bool, is_local: bool) -> None:
     if is_large(table):
         _index_for_scale(table)
     compaction = {"target_rows_per_fragment": 2 * LARGE, "materialize_deletions_threshold": 0.0 if afresh else 0.1}
-    _optimize(table, compaction, is_local)
+    # Its default batches and buffer take gigabytes, since absent vectors need room too.
+    _optimize(table, compaction | {"batch_size": 1024, "io_buffer_size": 64 << 20}, is_local)
 
 
 def discard_failed_writes(table: Any, location: str) -> None:

@@ -16,6 +16,9 @@ from seecite.index.storage.store import Store
 from seecite.index.storage.table import BATCH_ROWS, among, explaining_writes
 
 
+_MOST_MERGED = 10_000
+
+
 class Writer:
     """Made only by the holder of the writer's lock. `check_lock` fails if another writer has taken over."""
 
@@ -31,12 +34,17 @@ class Writer:
                 maintenance.index_keywords(lance)
 
     def replace(self, contents: Sequence[Content]) -> None:
-        """Swap in the whole content of some files, in one commit."""
+        """Swap in the whole content of some files, in one commit unless they are very long."""
         editions = {content.record.path: content.record.edition for content in contents}
         before = self.store.records(own := among("path", editions))
         if any(record.items and record.edition != editions[path] for path, record in before.items()):
             self._owe_purge()
         new = self._batches(row for content in contents for row in rows.rows_of(content))
+        if before and sum(len(content.entries) for content in contents) > _MOST_MERGED:
+            # A merge holds all its rows in memory. Here a kill in between only has these files read again.
+            with self._committing() as lance:
+                lance.delete(own)
+            before = {}
         with self._committing() as lance:
             if before:
                 merge = lance.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
