@@ -8,7 +8,7 @@ from PIL import Image
 from seecite import Library
 from seecite.core import settings as seecite_settings
 from seecite.index.embedding import encoders
-from seecite.index.retrieval import boosts
+from seecite.index.retrieval.signals import relevance
 from seecite.models import extractor
 from tests.doubles import HashingEncoder, MockServer
 from tests.s3 import s3, s3_server  # noqa: F401
@@ -35,7 +35,8 @@ def _light_networks(request, monkeypatch):
     if not request.node.get_closest_marker("models"):
         monkeypatch.setattr(encoders, "PretrainedEncoder", HashingEncoder)
         monkeypatch.setattr(HashingEncoder, "encoded", [])
-        monkeypatch.setattr(boosts, "_SIMILARITY_RANGE", {})  # Those cosines are the real encoder's.
+        monkeypatch.setattr(relevance, "_LOOKS_RANGE", {})  # Those cosines are the real encoders'.
+        monkeypatch.setattr(relevance, "_MEANING_RANGE", {})
         monkeypatch.setattr(extractor, "extract", lambda question, passage, device: {})
 
 

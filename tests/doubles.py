@@ -39,6 +39,9 @@ class HashingEncoder:
                 vector[zlib.crc32(word.encode()) % self.width] += 1
         return vector / np.linalg.norm(vector)
 
+    def knows(self, word):
+        return True
+
 
 class ScriptedModel:
     """Gives its replies in turn. A reply may be text, JSON, a Reply, an error or a function of the request.

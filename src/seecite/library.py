@@ -117,12 +117,12 @@ class Library:
         where: Where = None,
         topic: int | None = None,
     ) -> list[Hit]:
-        """The best pages, pictures, passages and moments for some words, a photo or both."""
+        """The best pages, pictures, passages and moments for some words, a photo or both. [] if nothing matches."""
         if k < 1:
             raise UsageError(f"Cannot return {k} hits. Ask for one or more.")
         query = checked_question(query) if image is None or (query and query.strip()) else ""
         tools = self._browsing(within, Filters.of(kind, since, until, where), topic)
-        return [found.hit for found in tools.search(Query(query, load_photo(image)), k)]
+        return [found.hit for found in tools.search.matching(Query(query, load_photo(image)), k)]
 
     def files(
         self,

@@ -6,7 +6,7 @@ from PIL import Image
 
 from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.references import named_pages
-from seecite.index.retrieval.search import Channel, fuse
+from seecite.index.retrieval.fusion import Channel, fuse
 from tests.doubles import ScriptedModel, names
 from tests.files import write_pdf
 

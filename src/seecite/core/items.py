@@ -100,3 +100,5 @@ class Hit:
     score: float
     picture: Source | None = None
     """The picture in this text that looks like the photo searched with."""
+    relevance: float = 1.0
+    """How surely it matches, from 0 to 1. Unlike `score`, it can be compared between queries."""

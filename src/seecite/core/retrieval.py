@@ -34,6 +34,8 @@ class RetrievedItem:
     """The pictures in a text, or the text that a picture belongs to."""
     similarity: float = 0.0
     """If it was found through the first of those pictures, that picture's cosine with the photo."""
+    relevance: float = 1.0
+    """How surely it matches the query, from 0 to 1."""
 
     @property
     def by_photo(self) -> bool:
@@ -46,7 +48,8 @@ class RetrievedItem:
     @property
     def hit(self) -> Hit:
         picture = self.related[0].item.source if self.by_photo else None
-        return Hit(self.item.source, self.item[self.passages[0]] if self.passages else "", self.score, picture)
+        text = self.item[self.passages[0]] if self.passages else ""
+        return Hit(self.item.source, text, self.score, picture, self.relevance)
 
     @cached_property
     def stems(self) -> set[str]:

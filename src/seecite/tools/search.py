@@ -11,6 +11,7 @@ from seecite.core.items import Floats
 from seecite.core.retrieval import Query, RetrievedItem
 from seecite.core.source import Source
 from seecite.index.retrieval.scope import Scope
+from seecite.index.retrieval.signals import relevance
 
 
 class Search:
@@ -18,9 +19,14 @@ class Search:
         self._scope = scope
 
     def __call__(self, query: Query, k: int) -> list[RetrievedItem]:
-        """The `k` best items."""
+        """The `k` best items, however poorly they match."""
         scope = self._scope
         return list(islice(self._distinct(scope.searcher.ranked(query, scope.catalogue, scope.paths, k)), k))
+
+    def matching(self, query: Query, k: int) -> list[RetrievedItem]:
+        """The same, or none if none of them matches the words. A photo always has its nearest pictures."""
+        found = self(query, k)
+        return found if query.photo or any(each.relevance >= relevance.LEAST for each in found) else []
 
     def titled(self, text: str) -> set[Source]:
         """The items whose titles the text mentions."""

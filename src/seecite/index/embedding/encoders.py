@@ -33,6 +33,9 @@ class Encoder(Protocol):
 
     def query(self, content: str | Image) -> Floats: ...
 
+    def knows(self, word: str) -> bool:
+        """Whether it reads a word as one, rather than as a jumble of letters. True if that cannot be told."""
+
 
 @dataclass(frozen=True)
 class PretrainedEncoder:
@@ -70,6 +73,9 @@ class PretrainedEncoder:
             if isinstance(content, str) and _is_siglip(network):
                 content = content.lower()
             return unit_length(network.encode_query([content], show_progress_bar=False)[0])
+
+    def knows(self, word: str) -> bool:
+        return self.name != onnx_encoders.E5 or onnx_encoders.count_tokens(self.name, word) <= max(1, len(word) / 4)
 
 
 def unit_length(vectors: Any) -> Floats:

@@ -47,6 +47,10 @@ def encode_texts(name: str, texts: Sequence[str], role: str) -> Floats:
         return np.array(list(pool.map(encode, texts)))
 
 
+def count_tokens(name: str, text: str) -> int:
+    return len(_text_encoder(name)[0].encode(text, add_special_tokens=False).ids)
+
+
 def encode_pictures(pictures: Sequence[Image], device: str | None) -> Floats:
     import torch
 

@@ -1,12 +1,13 @@
 """Boosts: points that are added to some items' fused scores."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from seecite.core.references import named_pages, names_a_page
-from seecite.index.embedding import onnx_encoders
 from seecite.index.retrieval.phrasing import is_description
+from seecite.index.retrieval.signals import relevance
 from seecite.index.storage import rows
 from seecite.index.storage.catalogue import Catalogue
 from seecite.index.storage.matches import Match
@@ -15,10 +16,10 @@ from seecite.index.storage.store import Store
 Scores = Mapping[str, float]
 
 _NEIGHBOUR_SHARE = 0.1
-_SIMILARITY_RANGE = {onnx_encoders.SIGLIP: (0.085, 0.12)}
-"""By encoder: the cosine of words and picture below which they are unrelated, and that at which they surely match.
-A blank frame reaches 0.08 with some words."""
 _LOOKS_BONUS = 8
+_FILE_ODDS, _FILE_BONUS, _ONE_ITEM_SHARE = (1.0, 6.0), 9.0, 0.3
+_HEADING_SHARE, _TABLE_BONUS = 0.2, 0.7
+_DECISIVE_BONUS, _LITERAL_BONUS = 30, 8
 _NAMED_PAGE_BONUS = 10
 _NAMED_FILES, _NAMED_ITEMS = 8, 1000
 """How many of the best files, holding how many items, are looked into for a named page."""
@@ -36,15 +37,41 @@ def for_neighbours(scores: Scores) -> Scores:
     }
 
 
-def for_looks(words: str, wordless: Sequence[Match], encoder: str, catalogue: Catalogue) -> Scores:
-    """A picture without words loses in every channel but one, so it is lifted where that one is sure."""
-    if encoder not in _SIMILARITY_RANGE:
+def for_files(odds: Scores, catalogue: Catalogue) -> Scores:
+    """By file id, from the log odds that a query gives each path. A file that fits half as well gets far less."""
+    if not odds:
         return {}
-    bonus: float = _LOOKS_BONUS
-    if not is_description(words):
-        # What a question asks of a picture in a document is likelier to be in the text around it.
-        wordless, bonus = [match for match in wordless if catalogue.stands_alone(match.item_id)], bonus / 2
-    return {match.item_id: float(np.interp(match.score, _SIMILARITY_RANGE[encoder], (0, bonus))) for match in wordless}
+    best = max(odds, key=odds.__getitem__)
+    most = float(np.interp(odds[best], _FILE_ODDS, (0, _FILE_BONUS)))
+    if catalogue.files[best].items == 1:  # Most of what it is has already counted, as its text.
+        most *= _ONE_ITEM_SHARE
+    shares = ((path, math.exp((each - odds[best]) / 2)) for path, each in odds.items())
+    return {rows.file_id(path): most * share for path, share in shares if most * share > 0.05}
+
+
+def for_headings(matches: Scores, with_tables: Collection[str]) -> Scores:
+    """A table has few words to match, though it is where the figures for a year mostly are."""
+    points = {item_id: _HEADING_SHARE * match for item_id, match in matches.items()}
+    return added(points, dict.fromkeys(with_tables, _TABLE_BONUS))
+
+
+def for_literal(holders: Collection[str], is_decisive: bool) -> Scores:
+    """A quoted phrase, or a code that is all of the query, outweighs all else. Any other counts as it is rare."""
+    return dict.fromkeys(holders, _DECISIVE_BONUS if is_decisive else _LITERAL_BONUS / math.sqrt(max(len(holders), 1)))
+
+
+def likeness(looks: Sequence[Match], encoder: str, catalogue: Catalogue) -> Scores:
+    """How surely each picture or shot shows what some words say. A page of text is judged by its text."""
+    pictures = (match for match in looks if match.wordless or catalogue.stands_alone(match.item_id))
+    return {match.item_id: sure for match in pictures if (sure := relevance.of_looks(match.score, encoder))}
+
+
+def for_looks(words: str, likeness: Scores, catalogue: Catalogue) -> Scores:
+    """A picture without words loses in every channel but one, so it is lifted where that one is sure."""
+    if is_description(words):
+        return {item_id: _LOOKS_BONUS * each for item_id, each in likeness.items()}
+    # What a question asks of a picture in a document is likelier to be in the text around it.
+    return {item_id: _LOOKS_BONUS / 2 * each for item_id, each in likeness.items() if catalogue.stands_alone(item_id)}
 
 
 def for_named_pages(words: str, scores: Scores, catalogue: Catalogue, store: Store) -> Scores:

@@ -12,7 +12,7 @@ _ASKS = re.compile(r"\?|\b(wh(at|ich|o|en|ere|y)|how)\b|^\W*(list|name|give|tell
 def without_instructions(query: str) -> str:
     """Less any later sentence on how to reply, such as "Round to two decimals"."""
     first, *later = _SENTENCE_END.split(query)
-    return "".join([first, *(sentence for sentence in later if not _ON_THE_REPLY.search(sentence))])
+    return "".join([first, *(each for each in later if each.endswith("?") or not _ON_THE_REPLY.search(each))])
 
 
 def is_description(query: str) -> bool:
@@ -23,4 +23,4 @@ def is_description(query: str) -> bool:
 def keywords(query: str) -> str:
     """Less words such as "what", which are rare in documents and would count for much. "FY2020" also gives "2020"."""
     words = [word for word in query.split() if content_words(word) or word.isupper()] or query.split()
-    return " ".join([*words, *re.findall(r"(?<=[A-Za-z])\d+", query)])
+    return " ".join([*words, *re.findall(r"(?<=[A-Za-z])\d+(?![A-Za-z\d])", query)])

@@ -2,16 +2,18 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-from lancedb.query import MatchQuery
+from lancedb.query import BooleanQuery, MatchQuery, Occur
 
 from seecite.core.blocks import Section
 from seecite.core.errors import LibraryError
 from seecite.core.items import Floats, Item
 from seecite.core.paths import prefix_of
+from seecite.core.source import Source
+from seecite.core.tables import TableInfo
 from seecite.index.embedding.encoders import Encoder
 from seecite.index.storage import layout, maintenance, matches, rows
 from seecite.index.storage.blobs import BlobStore
@@ -23,6 +25,7 @@ from seecite.index.storage.table import Table, among, quoted
 from seecite.index.tables.builder import BuiltTable
 
 _MOST_RANGES = 50
+_START_LETTERS = 400
 _PROBES = 64
 """Partitions that a search of the whole library looks into. It takes many: a question lies far from all passages."""
 
@@ -33,6 +36,17 @@ class _Version(NamedTuple):
     number: int
     catalogue: Catalogue
     vectors: dict[str, HeldVectors | None]
+
+
+class Places(NamedTuple):
+    """How a file is laid out."""
+
+    items: dict[str, Source]
+    """By id, in order."""
+    starts: dict[str, str]
+    """How each item's text starts."""
+    outline: list[Section]
+    tables: list[TableInfo]
 
 
 class Store:
@@ -98,6 +112,23 @@ class Store:
             texts[path].append(text)
         return texts
 
+    def texts(self, ids: Collection[str]) -> list[rows.Row]:
+        """The `id`, `path` and `text` of some items, in order."""
+        return list(self.table.scan(among("id", ids), ["id", "path", "text"]).sort_by("id").to_pylist())
+
+    def places_of(self, paths: Collection[str]) -> dict[str, Places]:
+        columns = ["id", "kind", "outline", "table_info", "text", *rows.SOURCE_COLUMNS]
+        found = {path: Places({}, {}, [], []) for path in paths}
+        for row in self.table.scan(f"{among('path', paths)} AND kind != 'passage'", columns).sort_by("id").to_pylist():
+            places = found[row["path"]]
+            if row["kind"] == "item":
+                places.items[row["id"]], places.starts[row["id"]] = rows.source_in(row), row["text"][:_START_LETTERS]
+            elif row["kind"] == "file":
+                places.outline.extend(rows.outline_in(row))
+            else:
+                places.tables.append(rows.table_info_in(row))
+        return found
+
     def outline(self, path: str) -> list[Section]:
         found = self.table.scan(f"id = '{rows.file_id(path)}'", ["path", "outline"]).to_pylist()
         return [section for row in found for section in rows.outline_in(row)]
@@ -141,10 +172,24 @@ class Store:
             pages[row["path"]].setdefault(row["page"], (row["id"], row["text"]))
         return pages
 
-    def by_keywords(self, query: str, selection: Selection, limit: int) -> list[Match]:
+    def by_keywords(
+        self, query: str, selection: Selection, limit: int, roots: Mapping[str, int] | None = None
+    ) -> list[Match]:
+        """Each word of `roots` also matches, at half its weight, with another ending after that many letters."""
         # A MatchQuery has no syntax, so quotes and operators in a question stay words.
-        found = self._ranked(lambda lance: lance.search(MatchQuery(query, "text")), ["_score"], selection, limit)
+        wanted: MatchQuery | BooleanQuery = MatchQuery(query, "text")
+        if roots:
+            forms = (MatchQuery(word, "text", boost=0.5, fuzziness=2, prefix_length=n) for word, n in roots.items())
+            wanted = BooleanQuery([(Occur.SHOULD, each) for each in [wanted, *forms]])
+        found = self._ranked(lambda lance: lance.search(wanted), ["_score"], selection, limit)
         return matches_in(found, found["_score"].to_numpy())
+
+    def texts_by_keywords(self, query: str, selection: Selection, limit: int) -> list[tuple[str, str]]:
+        """The ids and texts of the items, and passages of items, that match best."""
+        found = self._ranked(
+            lambda lance: lance.search(MatchQuery(query, "text")), ["_score", "text"], selection, limit
+        )
+        return list(zip(found["item_id"].to_pylist(), found["text"].to_pylist(), strict=True))
 
     def by_vector(
         self, column: str, vector: Floats, selection: Selection, limit: int, with_vectors: bool = False

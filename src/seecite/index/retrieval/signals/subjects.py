@@ -1,0 +1,161 @@
+"""Which files a query is about, by what each file is: its name, folders, title, metadata, opening words and year."""
+
+import math
+import re
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from os.path import commonprefix
+from weakref import WeakKeyDictionary
+
+from seecite.core.terms import content_words, is_year
+from seecite.index.retrieval.signals.vocabulary import Vocabulary, slips, words_in
+from seecite.index.storage import rows
+from seecite.index.storage.catalogue import Catalogue
+from seecite.index.storage.records import FileRecord
+from seecite.index.storage.store import Store
+
+_SAMPLED_ITEMS, _SAMPLED_LETTERS = 500, 2000
+_OPENING_WORDS, _ALL_OPENING_WORDS, _MOST_OPENINGS = 300, 100_000, 4000
+"""With more files, fewer words of each are read, and in the end only their names."""
+_TITLE, _HALVING = 0.6, 50
+"""How surely a word of a file's title, or its first word, describes it; and after how many words that has halved."""
+_NAME_BY_CHANCE, _WORD_BY_CHANCE = 0.01, 0.15
+_MOST_ODDS = 3.1
+"""What one word can give a file. A year gives a little less, so that a firm's name outweighs it."""
+_YEAR_ODDS = 2.5
+_NAMING_ODDS, _CLOSE_ODDS, _MOST_NAMED = 2.0, 1.0, 4
+_LONG_FILE, _RECURRING = 20, 0.2
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+@dataclass(frozen=True)
+class Named:
+    """What a query says of the files."""
+
+    odds: Mapping[str, float]
+    """By path, the logarithm of how much likelier the query is for that file than for one that it says nothing of."""
+    paths: Collection[str] = ()
+    """The few files that it plainly names."""
+    words: Collection[str] = ()
+    """The words that serve only to name them."""
+
+
+class Subjects:
+    """For each word, the files that it describes, and how surely, from 0 to 1."""
+
+    def __init__(self, store: Store, catalogue: Catalogue) -> None:
+        self._records = {path: record for path, record in catalogue.files.items() if record.items}
+        paths = list(self._records)
+        self.vocabulary = Vocabulary(_starts(store, _sample(self._records.values()), _SAMPLED_LETTERS))
+        firsts = [rows.item_id(path, 0) for path in paths] if len(paths) <= _MOST_OPENINGS else []
+        openings = _starts(store, firsts, 7 * min(_OPENING_WORDS, _ALL_OPENING_WORDS // max(len(firsts), 1)))
+        shared = len(re.sub(r"[^/\\]*$", "", commonprefix(paths)))
+        self._files, self._years = defaultdict[str, dict[str, float]](dict), defaultdict[str, list[str]](list)
+        for path, record in self._records.items():
+            opening, name = words_in("".join(openings.get(path, ""))), _name_words(record, shared)
+            described = {opening[at]: _TITLE * _HALVING / (_HALVING + at) for at in reversed(range(len(opening)))}
+            described |= dict.fromkeys(words_in(" ".join([record.title or "", *record.metadata.values()])), _TITLE)
+            for word, sureness in (described | dict.fromkeys(name, 1.0)).items():
+                self._files[word][path] = sureness
+            for year in set(_years_in(name)) or _main_year(opening, self.vocabulary.by_file.get(path, {})):
+                self._years[year].append(path)
+
+    @classmethod
+    def of(cls, store: Store, catalogue: Catalogue) -> Subjects:
+        with _BUILDING:
+            if catalogue not in _held:
+                _held[catalogue] = cls(store, catalogue)
+            return _held[catalogue]
+
+    def named(self, query: str, paths: Collection[str] | None) -> Named:
+        """Naive Bayes: each word comes either from what a file is, or from the library at large."""
+        typed = words_in(query)
+        evidence = {words: self._odds(meant) for words, meant in self._meant(typed).items()}
+        # A file can tell of earlier years, but hardly of later ones, so the latest counts most.
+        years = list(enumerate(sorted(set(_years_in(typed)), reverse=True), 1))
+        by_year = {path: _YEAR_ODDS / rank for rank, year in reversed(years) for path in self._years.get(year, ())}
+        odds = defaultdict[str, float](float)
+        for files in [*evidence.values(), by_year]:
+            for path, more in files.items():
+                if paths is None or path in paths:
+                    odds[path] += more
+        best = max(odds.values(), default=0.0)
+        chosen = [path for path in odds if odds[path] > best - _CLOSE_ODDS]
+        if not 0 < len(chosen) <= _MOST_NAMED:
+            return Named(odds)
+        naming = [words for words, files in evidence.items() if all(files.get(p, 0) >= _NAMING_ODDS for p in chosen)]
+        spent = {word for words in naming for word in words if not any(self._recurs(word, path) for path in chosen)}
+        return Named(odds, chosen if naming else (), spent)
+
+    def describing(self, path: str, words: Collection[str]) -> set[str]:
+        """Those of some words that are in a file's name or title, or among its first."""
+        return {word for word in words if self._files.get(word, {}).get(path, 0) >= _TITLE / 2}
+
+    def _meant(self, typed: Sequence[str]) -> dict[tuple[str, ...], str]:
+        """The words of files that some typed words stand for, as "north wind" and "nortwind" do for "northwind"."""
+        meant: dict[tuple[str, ...], str] = {p: "".join(p) for p in pairwise(typed) if "".join(p) in self._files}
+        for word in typed:
+            if content_words(word) and not is_year(word):
+                is_known = word in self._files or word in self.vocabulary.counts
+                meant |= {(word,): each for each in ([word] if is_known else slips(word, self._files)[:1])}
+        return meant
+
+    def _odds(self, word: str) -> dict[str, float]:
+        """A word says less of a file if it is no name, or if it is common in the files that it does not describe."""
+        vocabulary, files = self.vocabulary, self._files.get(word, {})
+        elsewhere = vocabulary.counts[word] - sum(vocabulary.by_file.get(path, {}).get(word, 0) for path in files)
+        by_chance = _NAME_BY_CHANCE if vocabulary.is_name(word) else _WORD_BY_CHANCE
+        by_chance += 2 * elsewhere / (vocabulary.size + 1)
+        # The small deduction keeps a long query's many faint matches from adding up.
+        odds = ((path, math.log1p(sureness / by_chance) - 0.3) for path, sureness in files.items())
+        return {path: min(each, _MOST_ODDS) for path, each in odds if each > 0}
+
+    def _recurs(self, word: str, path: str) -> bool:
+        """Whether a long file keeps coming back to a name, which is then part of what its pages are about."""
+        count, sampled = self.vocabulary.by_file.get(path, {}).get(word, 0), self.vocabulary.sampled.get(path, 0)
+        return self._records[path].items >= _LONG_FILE and count > max(2, _RECURRING * sampled)
+
+
+_held: WeakKeyDictionary[Catalogue, Subjects] = WeakKeyDictionary()
+_BUILDING = threading.Lock()
+
+
+def _sample(records: Collection[FileRecord]) -> list[str]:
+    """The ids of items at even steps through the library."""
+    step = max(1.0, sum(record.items for record in records) / _SAMPLED_ITEMS)
+    ids, at = [], 0.0
+    for record in records:
+        while at < record.items:
+            ids.append(rows.item_id(record.path, int(at)))
+            at += step
+        at -= record.items
+    return ids
+
+
+def _starts(store: Store, ids: Collection[str], letters: int) -> dict[str, list[str]]:
+    """How some items' texts start, by file."""
+    texts = defaultdict(list)
+    for row in store.texts(ids):
+        texts[row["path"]].append(row["text"][:letters])
+    return texts
+
+
+def _name_words(record: FileRecord, shared: int) -> list[str]:
+    """The words of its name and folders, less the start that all paths share."""
+    name = re.sub(r"\.\w+$", "", record.path[shared:])
+    return words_in(f"{name} {_CAMEL_CASE.sub(' ', name)}")
+
+
+def _years_in(words: Collection[str]) -> list[str]:
+    return [word for word in words if len(word) == 4 and is_year(word)]
+
+
+def _main_year(opening: Sequence[str], counts: Mapping[str, int]) -> list[str]:
+    """The year that a file mentions most, if any. One that it opens with counts for more."""
+    votes = Counter({year: 2 * counts[year] for year in _years_in(counts)})
+    for year in dict.fromkeys(_years_in(opening)[:3]):
+        votes[year] += votes[year] // 2 + 3
+    return sorted(votes, key=lambda year: (votes[year], year))[-1:]
