@@ -1,17 +1,17 @@
 """Questions that compare two values. Code calculates with them or orders them, since a small model only guesses."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from seecite.agent.answer import NOTHING_RELEVANT, UNSUPPORTED, Conclusion
-from seecite.agent.grounding.arithmetic import CalculationError, calculate, spelled
+from seecite.agent.grounding.arithmetic import UnsoundError, calculate, spelled
+from seecite.agent.grounding.numbers import numbers
 from seecite.agent.grounding.quotes import quoted, sentence_around
 from seecite.agent.profiles.guided.candidates import Candidate
 from seecite.agent.profiles.guided.support import THRESHOLD
 from seecite.agent.trace import Evidence
 from seecite.core.items import Item, Span, short_title
-from seecite.core.terms import is_ambiguous, numbers
 
 _EARLIER = re.compile(r"\b(first|earlier|earliest|older|oldest)\b", re.I)
 _LATER = re.compile(r"\b(later|latest|younger|youngest|newer|newest|more recent(ly)?|most recent(ly)?)\b", re.I)
@@ -73,17 +73,19 @@ def comparison_in(question: str) -> Comparison | None:
     return None
 
 
-def compared(comparison: Comparison, sides: Sequence[Candidate], text: str) -> Conclusion:
-    """The comparison worked out from the best candidate for each side. `text` is that of their sources."""
-    if unclear := next((side.answer for side in sides if is_ambiguous(side.answer, text)), None):
+def compared(comparison: Comparison, best: Iterable[Candidate | None]) -> Conclusion:
+    """The comparison worked out from the best candidate for each side."""
+    if len(sides := [side for side in best if side and numbers(side.answer)]) < 2:
+        return NOTHING_RELEVANT
+    if unclear := next((side.answer for side in sides if side.number and side.number.is_unclear), None):
         return Conclusion(objection=f"{unclear} stands among decimal commas, so it could be read in two ways")
     if split := next((side.answer for side in sides if len(numbers(side.answer)) > 1), None):
         return Conclusion(objection=f"{split} is not plainly one number, so it cannot be calculated with")
-    operands = [numbers(side.answer)[0] for side in sides]
+    operands = [side.number.value if side.number else numbers(side.answer)[0] for side in sides]
     expression = comparison.formula.format(*(f"({n})" if n < 0 else n for n in operands))
     try:
         result = spelled(calculate(expression, operands))
-    except CalculationError:
+    except UnsoundError:
         return NOTHING_RELEVANT
     # The same number twice means that the model did not tell the two sides apart.
     sound = operands[0] != operands[1] and all(side.support >= THRESHOLD for side in sides)

@@ -6,7 +6,7 @@ import numpy as np
 import pypdfium2 as pdfium
 from numpy.typing import NDArray
 
-from seecite.readers.pages.graphics import Bounds
+from seecite.readers.pages.pdf_content.graphics import Bounds
 
 
 class Frame:
@@ -25,11 +25,14 @@ class Frame:
 
     def upright(self, bounds: Sequence[Bounds], direction: int) -> NDArray[np.float64]:
         """Left, top, right and bottom in points, once text in that direction reads from left to right."""
-        return _turned(bounds, direction) - np.tile(_turned([self._bounds], direction)[0, :2], 2)
+        edges = _turned([self._bounds, *bounds], direction)
+        moved: NDArray[np.float64] = edges[1:] - edges[0, [0, 1, 0, 1]]
+        return moved
 
     def shown(self, bounds: Sequence[Bounds]) -> NDArray[np.float64]:
         """Boxes: fractions of the page as a viewer shows it."""
-        return self.upright(bounds, self._turns) / np.tile(self.size(self._turns), 2)
+        boxes: NDArray[np.float64] = self.upright(bounds, self._turns) / np.tile(self.size(self._turns), 2)
+        return boxes
 
 
 def _turned(bounds: Sequence[Bounds], turns: int) -> NDArray[np.float64]:
