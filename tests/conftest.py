@@ -37,6 +37,7 @@ def _light_networks(request, monkeypatch):
         monkeypatch.setattr(HashingEncoder, "encoded", [])
         monkeypatch.setattr(relevance, "_LOOKS_RANGE", {})  # Those cosines are the real encoders'.
         monkeypatch.setattr(relevance, "_MEANING_RANGE", {})
+        monkeypatch.setattr(relevance, "_USUAL_RANGE", (0.3, 0.8))
         monkeypatch.setattr(extractor, "extract", lambda question, passage, device: {})
 
 

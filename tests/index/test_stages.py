@@ -118,4 +118,4 @@ def test_removed_text_leaves_the_disk_of_a_large_library_too(large, folder):
     (folder / "123.txt").write_text("plain")
     large.add(folder)
     assert before.isdisjoint(holding_text())
-    assert "qzxjkvw123x" not in large.search("qzxjkvw123x")[0].text
+    assert large.search("qzxjkvw123x") == []

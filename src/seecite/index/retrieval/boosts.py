@@ -8,6 +8,8 @@ import numpy as np
 from seecite.core.references import named_pages, names_a_page
 from seecite.index.retrieval.phrasing import is_description
 from seecite.index.retrieval.signals import relevance
+from seecite.index.retrieval.signals.literals import Literal
+from seecite.index.retrieval.signals.subjects import Named
 from seecite.index.storage import rows
 from seecite.index.storage.catalogue import Catalogue
 from seecite.index.storage.matches import Match
@@ -19,7 +21,7 @@ _NEIGHBOUR_SHARE = 0.1
 _LOOKS_BONUS = 8
 _FILE_ODDS, _FILE_BONUS, _ONE_ITEM_SHARE = (1.0, 6.0), 9.0, 0.3
 _HEADING_SHARE, _TABLE_BONUS = 0.2, 0.7
-_DECISIVE_BONUS, _LITERAL_BONUS = 30, 8
+_DECISIVE_BONUS, _PHRASE_BONUS, _CODE_BONUS = 30, 12, 8
 _NAMED_PAGE_BONUS = 10
 _NAMED_FILES, _NAMED_ITEMS = 8, 1000
 """How many of the best files, holding how many items, are looked into for a named page."""
@@ -37,13 +39,13 @@ def for_neighbours(scores: Scores) -> Scores:
     }
 
 
-def for_files(odds: Scores, catalogue: Catalogue) -> Scores:
+def for_files(named: Named, catalogue: Catalogue) -> Scores:
     """By file id, from the log odds that a query gives each path. A file that fits half as well gets far less."""
-    if not odds:
+    if not (odds := named.odds):
         return {}
     best = max(odds, key=odds.__getitem__)
     most = float(np.interp(odds[best], _FILE_ODDS, (0, _FILE_BONUS)))
-    if catalogue.files[best].items == 1:  # Most of what it is has already counted, as its text.
+    if catalogue.files[best].items == 1 and not named.is_unwritten:  # Its words have already counted, as its text.
         most *= _ONE_ITEM_SHARE
     shares = ((path, math.exp((each - odds[best]) / 2)) for path, each in odds.items())
     return {rows.file_id(path): most * share for path, share in shares if most * share > 0.05}
@@ -55,9 +57,12 @@ def for_headings(matches: Scores, with_tables: Collection[str]) -> Scores:
     return added(points, dict.fromkeys(with_tables, _TABLE_BONUS))
 
 
-def for_literal(holders: Collection[str], is_decisive: bool) -> Scores:
-    """A quoted phrase, or a code that is all of the query, outweighs all else. Any other counts as it is rare."""
-    return dict.fromkeys(holders, _DECISIVE_BONUS if is_decisive else _LITERAL_BONUS / math.sqrt(max(len(holders), 1)))
+def for_literal(literal: Literal, holders: Collection[str], words: int) -> Scores:
+    """One that is half of a query's words outweighs all else. In a longer query, it counts as it is rare."""
+    if 2 * literal.words >= words:
+        return dict.fromkeys(holders, _DECISIVE_BONUS)
+    bonus = _PHRASE_BONUS if literal.is_phrase else _CODE_BONUS
+    return dict.fromkeys(holders, bonus / math.sqrt(max(len(holders), 1)))
 
 
 def likeness(looks: Sequence[Match], encoder: str, catalogue: Catalogue) -> Scores:

@@ -25,6 +25,8 @@ from seecite.index.storage.store import Store
 _HELPERS = ThreadPoolExecutor(thread_name_prefix="search")
 _SCRAP = 8
 """Letters. A text encoder puts a scrap such as "Ah!" close to every query."""
+_UNREAD_SHARE = 0.3
+"""Of its weight, what is left to the text encoder if it knows none of the words, as in another language."""
 _TRUSTED_RANGE = (0.3, 0.8)
 """The strength of a best text hit that is surely junk, and of one that surely is not."""
 _OUTLINED_FILES, _LONGEST_OUTLINED = 3, 3000
@@ -66,11 +68,14 @@ class WordRanking:
         share = self._subjects.vocabulary.coverage(self._words, f"{item.title} {item.text}", said)
         # "95720" is in "95,720.00", though not as a word.
         share = max(share, sum(held) / max(len(self._words), len(held), 1), any(held) / 2)
-        meaning = relevance.of_meaning(self._cosines.get(item_id, 0.0), self._encoder.text.name)
+        meaning = self._closeness(self._cosines.get(item_id, 0.0))
         known = self._known_share()
         return relevance.calibrated(
             max(share + known * meaning, (0.3 + 0.7 * known) * self._likeness.get(item_id, 0.0))
         )
+
+    def _closeness(self, cosine: float) -> float:
+        return relevance.of_meaning(cosine, self._encoder.text.name, self._catalogue.item_count)
 
     def _known_share(self) -> float:
         """Of the query's words, those that mean something. Encoders put gibberish close to much else."""
@@ -118,13 +123,18 @@ class WordRanking:
         self._cosines = best_per_item(meaning)
         # A z-score makes a channel's best hit look strong even if it is junk, so it is also judged in plain terms.
         strength = max(matched.values(), default=0) / max(sum(self._words.values()), 1)
-        strength += relevance.of_meaning(max(self._cosines.values(), default=0), self._encoder.text.name)
+        strength += self._closeness(max(self._cosines.values(), default=0.0))
         doubt = float(np.interp(strength, _TRUSTED_RANGE, (1, 0)))
         self._likeness = boosts.likeness(looks, self._encoder.pictures.name, self._catalogue)
         bare = {match.item_id for match in looks if match.wordless and match.item_id not in matched}
         lifted = boosts.for_looks(self._asked, self._likeness, self._catalogue)
         trust = 1 - doubt * max((self._likeness[item_id] for item_id in lifted), default=0)
-        channels = [*keyword_channels(worded, trust), Channel(meaning, trust), Channel(looks, 0.5)]
+        is_read = any(map(self._encoder.text.knows, self._words))
+        channels = [
+            *keyword_channels(worded, trust),
+            Channel(meaning, trust * (1 if is_read else _UNREAD_SHARE)),
+            Channel(looks, 0.5),
+        ]
         scores = fuse([(best_per_item(channel.matches), channel) for channel in channels])
         scores = boosts.added(scores, boosts.for_neighbours(scores))
         return channels, boosts.added(scores, {id_: lift * (id_ in bare or doubt) for id_, lift in lifted.items()})
@@ -132,10 +142,8 @@ class WordRanking:
     def _boosted(self, scores: boosts.Scores) -> dict[str, float]:
         catalogue = self._catalogue
         for literal, holders in zip(self.literals, self._holders, strict=True):
-            scores = boosts.added(
-                scores, boosts.for_literal(holders, literal.is_phrase or len(self._words) <= literal.words)
-            )
-        for_file = boosts.for_files(self._named.odds, catalogue)
+            scores = boosts.added(scores, boosts.for_literal(literal, holders, len(self._words)))
+        for_file = boosts.for_files(self._named, catalogue)
 
         def in_all(item_id: str) -> float:
             return scores[item_id] + for_file.get(_file_of(item_id), 0.0)

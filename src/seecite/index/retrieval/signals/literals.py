@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from seecite.core.terms import TERM, is_year, term
+from seecite.core.terms import TERM, content_words, is_year, term
 from seecite.index.retrieval import exact
 from seecite.index.retrieval.folding import folded
 from seecite.index.retrieval.signals.vocabulary import words_in
@@ -47,7 +47,9 @@ class Literal:
 
 def literals_in(query: str) -> list[Literal]:
     phrases = [phrase for found in _QUOTED.findall(query) if re.search(r"\w", phrase := "".join(found).strip(" ,.?"))]
-    quoted = [Literal(_whole(exact.pattern_for(phrase).pattern), phrase, is_phrase=True) for phrase in phrases]
+    quoted = [
+        Literal(_whole(exact.pattern_for(each).pattern), each, True, len(content_words(each))) for each in phrases
+    ]
     return [*quoted, *dict.fromkeys(_codes_and_amounts(folded(query)))][:_MOST_LITERALS]
 
 

@@ -12,13 +12,17 @@ _USUAL_RANGE = (0.1, 0.6)
 An encoder whose cosines all lie higher makes everything relevant, which loses nothing."""
 _LOOKS_RANGE = {onnx_encoders.SIGLIP: (0.085, 0.12)}
 """The same for words and a picture. A blank frame reaches 0.08 with some words."""
+_MANY_ITEMS = 500
 _SLOPE, _EVEN = 7.0, 0.7
 """A logistic curve, fitted to tell right hits from the best hits of questions on another subject."""
 _LEAST_STRENGTH = 0.35
 
 
-def of_meaning(cosine: float, encoder: str) -> float:
-    return float(np.interp(cosine, _MEANING_RANGE.get(encoder, _USUAL_RANGE), (0, 1)))
+def of_meaning(cosine: float, encoder: str, items: int) -> float:
+    """Among fewer items, an unrelated query comes less close to any by chance."""
+    low, high = _MEANING_RANGE.get(encoder, _USUAL_RANGE)
+    allowance = float(np.interp(math.log(max(items, 1)), (0, math.log(_MANY_ITEMS)), (0.4, 0)))
+    return min(max((cosine - low) / (high - low) + allowance, 0.0), 1.0)
 
 
 def of_looks(cosine: float, encoder: str) -> float | None:

@@ -6,8 +6,7 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 from weakref import WeakKeyDictionary
 
 from seecite.core.terms import content_words, is_year
@@ -27,7 +26,11 @@ _MOST_ODDS = 3.1
 """What one word can give a file. A year gives a little less, so that a firm's name outweighs it."""
 _YEAR_ODDS = 2.5
 _NAMING_ODDS, _CLOSE_ODDS, _MOST_NAMED = 2.0, 1.0, 4
+_SPENT = 0.55
+"""From this sureness, a word such as "lease" is taken to mean the named file, and none of its pages."""
 _LONG_FILE, _RECURRING = 20, 0.2
+_SAYS_NOTHING = re.compile(r"\.\w+$|\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,}(-[0-9a-f]{4,})*\b")
+"""A suffix, or a hash, in which a year may seem to stand."""
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -41,6 +44,8 @@ class Named:
     """The few files that it plainly names."""
     words: Collection[str] = ()
     """The words that serve only to name them."""
+    is_unwritten: bool = False
+    """Whether it names a file of one item by a word that is not in its text, such as its folder's name."""
 
 
 class Subjects:
@@ -52,13 +57,16 @@ class Subjects:
         self.vocabulary = Vocabulary(_starts(store, _sample(self._records.values()), _SAMPLED_LETTERS))
         firsts = [rows.item_id(path, 0) for path in paths] if len(paths) <= _MOST_OPENINGS else []
         openings = _starts(store, firsts, 7 * min(_OPENING_WORDS, _ALL_OPENING_WORDS // max(len(firsts), 1)))
-        shared = len(re.sub(r"[^/\\]*$", "", commonprefix(paths)))
+        shared = len(_shared_folder(paths))
         self._files, self._years = defaultdict[str, dict[str, float]](dict), defaultdict[str, list[str]](list)
+        self._unwritten = set[tuple[str, str]]()
         for path, record in self._records.items():
             opening, name = words_in("".join(openings.get(path, ""))), _name_words(record, shared)
             described = {opening[at]: _TITLE * _HALVING / (_HALVING + at) for at in reversed(range(len(opening)))}
-            described |= dict.fromkeys(words_in(" ".join([record.title or "", *record.metadata.values()])), _TITLE)
-            for word, sureness in (described | dict.fromkeys(name, 1.0)).items():
+            titled = dict.fromkeys(words_in(" ".join([record.title or "", *record.metadata.values()])), _TITLE)
+            if record.items == 1:
+                self._unwritten.update((word, path) for word in [*titled, *name] if word not in described)
+            for word, sureness in (described | titled | dict.fromkeys(name, 1.0)).items():
                 self._files[word][path] = sureness
             for year in set(_years_in(name)) or _main_year(opening, self.vocabulary.by_file.get(path, {})):
                 self._years[year].append(path)
@@ -73,7 +81,8 @@ class Subjects:
     def named(self, query: str, paths: Collection[str] | None) -> Named:
         """Naive Bayes: each word comes either from what a file is, or from the library at large."""
         typed = words_in(query)
-        evidence = {words: self._odds(meant) for words, meant in self._meant(typed).items()}
+        meant = self._meant(typed)
+        evidence = {words: self._odds(word) for words, word in meant.items()}
         # A file can tell of earlier years, but hardly of later ones, so the latest counts most.
         years = list(enumerate(sorted(set(_years_in(typed)), reverse=True), 1))
         by_year = {path: _YEAR_ODDS / rank for rank, year in reversed(years) for path in self._years.get(year, ())}
@@ -87,8 +96,14 @@ class Subjects:
         if not 0 < len(chosen) <= _MOST_NAMED:
             return Named(odds)
         naming = [words for words, files in evidence.items() if all(files.get(p, 0) >= _NAMING_ODDS for p in chosen)]
-        spent = {word for words in naming for word in words if not any(self._recurs(word, path) for path in chosen)}
-        return Named(odds, chosen if naming else (), spent)
+        if not naming:
+            return Named(odds)
+        picking = {word for words in naming for word in words}
+        picking |= {year for _, year in years if set(chosen).issubset(self._years.get(year, ()))}
+        picking |= {word for word in typed if all(self._files.get(word, {}).get(p, 0) >= _SPENT for p in chosen)}
+        spent = {word for word in picking if not any(self._recurs(word, path) for path in chosen)}
+        is_unwritten = any((meant[words], path) in self._unwritten for words in naming for path in chosen)
+        return Named(odds, chosen, spent, is_unwritten)
 
     def describing(self, path: str, words: Collection[str]) -> set[str]:
         """Those of some words that are in a file's name or title, or among its first."""
@@ -100,7 +115,7 @@ class Subjects:
         for word in typed:
             if content_words(word) and not is_year(word):
                 is_known = word in self._files or word in self.vocabulary.counts
-                meant |= {(word,): each for each in ([word] if is_known else slips(word, self._files)[:1])}
+                meant[word,] = word if is_known else next(iter(slips(word, self._files)), word)
         return meant
 
     def _odds(self, word: str) -> dict[str, float]:
@@ -143,9 +158,15 @@ def _starts(store: Store, ids: Collection[str], letters: int) -> dict[str, list[
     return texts
 
 
+def _shared_folder(paths: Sequence[str]) -> str:
+    """How all of some sorted paths start. Where the library's files are kept says nothing of any of them."""
+    folders = (re.findall(r"[^/\\]*[/\\]", path) for path in (paths[0], paths[-1])) if paths else ((), ())
+    return "".join(first for first, _ in takewhile(lambda pair: pair[0] == pair[1], zip(*folders, strict=False)))
+
+
 def _name_words(record: FileRecord, shared: int) -> list[str]:
     """The words of its name and folders, less the start that all paths share."""
-    name = re.sub(r"\.\w+$", "", record.path[shared:])
+    name = _SAYS_NOTHING.sub(" ", record.path[shared:])
     return words_in(f"{name} {_CAMEL_CASE.sub(' ', name)}")
 
 

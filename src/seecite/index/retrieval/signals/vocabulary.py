@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
-from os.path import commonprefix
 from string import ascii_lowercase
 
 from Stemmer import Stemmer
@@ -79,7 +78,9 @@ class Vocabulary:
         def is_held(word: str) -> bool:
             meant = [word] if word in self.counts else [word, *slips(word, self.counts)]
             # An English stem is its word's start, but for a last letter such as the "i" of "compani".
-            starts = {commonprefix([each, stem]) for each, stem in zip(meant, stems_of(meant), strict=True)}
+            starts = {
+                stem if each.startswith(stem) else stem[:-1] for each, stem in zip(meant, stems_of(meant), strict=True)
+            }
             return any(_starts_a_word(start, plain) for start in starts | {word[: self._root(word)]})
 
         held = sum(weight for word, weight in weights.items() if word in besides or is_held(word))
