@@ -15,7 +15,7 @@ def test_langchain_gets_the_hits_with_their_places(report):
     chain = SeeciteRetriever(library=report, search_kwargs={"within": NOTES}) | (
         lambda found: found[0].metadata["path"]
     )
-    assert asyncio.run(chain.ainvoke("punctures")) == str(NOTES)
+    assert asyncio.run(chain.ainvoke("station")) == str(NOTES)
 
 
 def test_llamaindex_gets_the_hits_with_their_places(report):
@@ -26,4 +26,4 @@ def test_llamaindex_gets_the_hits_with_their_places(report):
         (hit.text, hit.score) for hit in report.search("punctures", 2)
     ]
     assert nodes[0].metadata["page"] == 2
-    assert asyncio.run(SeeciteRetriever(report, within=NOTES).aretrieve("punctures"))[0].metadata["path"] == str(NOTES)
+    assert asyncio.run(SeeciteRetriever(report, within=NOTES).aretrieve("station"))[0].metadata["path"] == str(NOTES)

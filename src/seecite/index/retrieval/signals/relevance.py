@@ -13,9 +13,9 @@ An encoder whose cosines all lie higher makes everything relevant, which loses n
 _LOOKS_RANGE = {onnx_encoders.SIGLIP: (0.085, 0.12)}
 """The same for words and a picture. A blank frame reaches 0.08 with some words."""
 _MANY_ITEMS = 500
-_SLOPE, _EVEN = 7.0, 0.7
+_SLOPE, _EVEN = 8.0, 0.8
 """A logistic curve, fitted to tell right hits from the best hits of questions on another subject."""
-_LEAST_STRENGTH = 0.35
+_LEAST_STRENGTH = 0.38
 
 
 def of_meaning(cosine: float, encoder: str, items: int) -> float:
