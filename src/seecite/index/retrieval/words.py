@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -27,8 +27,10 @@ _SCRAP = 8
 """Letters. A text encoder puts a scrap such as "Ah!" close to every query."""
 _UNREAD_SHARE = 0.3
 """Of its weight, what is left to the text encoder if it knows none of the words, as in another language."""
-_TRUSTED_RANGE = (0.3, 0.8)
+_TRUSTED_RANGE = (0.5, 1.1)
 """The strength of a best text hit that is surely junk, and of one that surely is not."""
+_WITHIN_REACH = 2.5
+"""How far behind the best hit a file may be, for its headings still to matter."""
 _OUTLINED_FILES, _LONGEST_OUTLINED = 3, 3000
 """How many of the best files' headings are looked at. A longer file, such as a log, would take too long to load."""
 
@@ -148,7 +150,9 @@ class WordRanking:
         def in_all(item_id: str) -> float:
             return scores[item_id] + for_file.get(_file_of(item_id), 0.0)
 
-        best = islice(dict.fromkeys(map(_file_of, sorted(scores, key=in_all, reverse=True))), _OUTLINED_FILES)
+        order = sorted(scores, key=lambda item_id: (-in_all(item_id), item_id))
+        close = takewhile(lambda item_id: in_all(item_id) > in_all(order[0]) - _WITHIN_REACH, order)
+        best = islice(dict.fromkeys(map(_file_of, close)), _OUTLINED_FILES)
         outlined = [
             record.path for record in map(catalogue.file_of, best) if record and 1 < record.items <= _LONGEST_OUTLINED
         ]

@@ -8,8 +8,7 @@ from weakref import WeakKeyDictionary
 
 from seecite.core.blocks import CELL_BAR
 from seecite.core.source import Source
-from seecite.core.terms import content_words
-from seecite.index.retrieval.signals.vocabulary import stems_of, words_in
+from seecite.index.retrieval.signals.vocabulary import stem_of, words_in
 from seecite.index.storage.catalogue import Catalogue
 from seecite.index.storage.store import Places, Store
 
@@ -95,4 +94,4 @@ def _position(source: Source) -> tuple[str, int, int, int]:
 
 
 def _stems(text: str) -> set[str]:
-    return set(stems_of(word for word in words_in(text) if not word.isdecimal() and content_words(word)))
+    return {stem_of(word) for word in words_in(text) if not word.isdecimal()} - {""}

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 from weakref import WeakKeyDictionary
 
-from seecite.core.terms import content_words, is_year
-from seecite.index.retrieval.signals.vocabulary import Vocabulary, slips, words_in
+from seecite.core.terms import is_year
+from seecite.index.retrieval.signals.vocabulary import Vocabulary, slips, stem_of, words_in
 from seecite.index.storage import rows
 from seecite.index.storage.catalogue import Catalogue
 from seecite.index.storage.records import FileRecord
@@ -113,7 +113,7 @@ class Subjects:
         """The words of files that some typed words stand for, as "north wind" and "nortwind" do for "northwind"."""
         meant: dict[tuple[str, ...], str] = {p: "".join(p) for p in pairwise(typed) if "".join(p) in self._files}
         for word in typed:
-            if content_words(word) and not is_year(word):
+            if stem_of(word) and not is_year(word):
                 is_known = word in self._files or word in self.vocabulary.counts
                 meant[word,] = word if is_known else next(iter(slips(word, self._files)), word)
         return meant
@@ -121,7 +121,7 @@ class Subjects:
     def _odds(self, word: str) -> dict[str, float]:
         """A word says less of a file if it is no name, or if it is common in the files that it does not describe."""
         vocabulary, files = self.vocabulary, self._files.get(word, {})
-        elsewhere = vocabulary.counts[word] - sum(vocabulary.by_file.get(path, {}).get(word, 0) for path in files)
+        elsewhere = vocabulary.counts[word] - sum(vocabulary.count(word, path) for path in files)
         by_chance = _NAME_BY_CHANCE if vocabulary.is_name(word) else _WORD_BY_CHANCE
         by_chance += 2 * elsewhere / (vocabulary.size + 1)
         # The small deduction keeps a long query's many faint matches from adding up.
@@ -130,7 +130,7 @@ class Subjects:
 
     def _recurs(self, word: str, path: str) -> bool:
         """Whether a long file keeps coming back to a name, which is then part of what its pages are about."""
-        count, sampled = self.vocabulary.by_file.get(path, {}).get(word, 0), self.vocabulary.sampled.get(path, 0)
+        count, sampled = self.vocabulary.count(word, path), self.vocabulary.sampled.get(path, 0)
         return self._records[path].items >= _LONG_FILE and count > max(2, _RECURRING * sampled)
 
 

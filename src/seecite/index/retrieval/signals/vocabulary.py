@@ -3,7 +3,8 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from functools import lru_cache
 from string import ascii_lowercase
 
 from Stemmer import Stemmer
@@ -21,7 +22,7 @@ _WORD = re.compile(
 )
 _ELISION = re.compile(r"\b(?:[cdjlmnst]|qu)['’]\w{3,}")
 _ENDING = re.compile(r"(s|es|ed|ing|y|ies)?(?![a-z0-9])")
-_ENGLISH = frozenset(["the", "and", "with", "from", "this", "that"])
+_ENGLISH = frozenset(["the", "and", "with", "from", "this", "that", "what", "which", "how", "who", "does", "did"])
 _HANGUL = re.compile("[\uac00-\ud7a3]")
 _SHORTEST_MISTYPED = _SHORTEST_ROOT = 5
 
@@ -31,9 +32,11 @@ def words_in(text: str) -> list[str]:
     return [word if word.isascii() and word.isalnum() else _plain(word) for word in _WORD.findall(text.lower())]
 
 
-def stems_of(words: Iterable[str]) -> list[str]:
+@lru_cache(maxsize=50_000)
+def stem_of(word: str) -> str:
+    """A word's English stem, or "" if it is filler."""
     # A stemmer cannot be shared among threads, and one without a cache is quick to make.
-    return list(Stemmer("english", 0).stemWords(list(words)))
+    return str(Stemmer("english", 0).stemWord(word)) if content_words(word) else ""
 
 
 def slips(word: str, known: Container[str]) -> list[str]:
@@ -68,7 +71,7 @@ class Vocabulary:
 
     def weighed(self, query: str) -> dict[str, float]:
         """A query's words, less filler, each with its inverse document frequency."""
-        words = filter(content_words, words_in(query))
+        words = filter(stem_of, words_in(query))
         return {word: math.log((self.size + 5) / (self.counts[word] + 1)) for word in words}
 
     def coverage(self, weights: Mapping[str, float], text: str, besides: Container[str]) -> float:
@@ -78,9 +81,8 @@ class Vocabulary:
         def is_held(word: str) -> bool:
             meant = [word] if word in self.counts else [word, *slips(word, self.counts)]
             # An English stem is its word's start, but for a last letter such as the "i" of "compani".
-            starts = {
-                stem if each.startswith(stem) else stem[:-1] for each, stem in zip(meant, stems_of(meant), strict=True)
-            }
+            stems = ((each, stem) for each in meant if (stem := stem_of(each)))
+            starts = {stem if each.startswith(stem) else stem[:-1] for each, stem in stems}
             return any(_starts_a_word(start, plain) for start in starts | {word[: self._root(word)]})
 
         held = sum(weight for word, weight in weights.items() if word in besides or is_held(word))
@@ -92,9 +94,16 @@ class Vocabulary:
         First the library's own spellings of the query's words: with accents, with an article joined on, or without
         a slip of typing. Then the words that may have other endings, each with the length of its root.
         """
-        words = [word for word in dict.fromkeys(words_in(query)) if word.isalpha() and content_words(word)]
+        typed = dict.fromkeys(words_in(query))
+        words = [word for word in typed if word.isalpha() and stem_of(word)]
         spellings = [spelling for word in words for spelling in self._spelled(word)]
+        if not _ENGLISH.isdisjoint(typed):  # Looking for other endings triples the time that keywords take.
+            words = [word for word in words if not word.isascii()]
         return spellings, {word: root for word in words if (root := self._root(word))}
+
+    def count(self, word: str, path: str) -> int:
+        """How many of a file's sampled items hold a word."""
+        return self.by_file[path][word] if path in self.by_file else 0
 
     def is_name(self, word: str) -> bool:
         """Whether it is seldom written in lower case."""
