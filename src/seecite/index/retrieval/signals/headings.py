@@ -14,7 +14,7 @@ from seecite.index.storage.store import Places, Store
 
 _TOP_LINES, _LONGEST = 3, 14
 """A short line at the top of a page counts as a heading. A title is often set like a running header, or in a table."""
-_ENCLOSING_SHARE = 1
+_ENCLOSING_SHARE = 0.5
 
 
 class Headings:

@@ -120,7 +120,8 @@ class Vocabulary:
     def _spelled(self, word: str) -> list[str]:
         if word in self.counts:
             return sorted(self._spellings.get(word, ()))
-        return sorted(slips(word, self.counts), key=lambda other: -self.counts[other])[:1]
+        # A word too rare for the sample is given again, since BM25 counts the rarest words for too little.
+        return [word, *sorted(slips(word, self.counts), key=lambda other: -self.counts[other])[:1]]
 
     def _learn(self, text: str) -> set[str]:
         written = set(_WORD.findall(text))
