@@ -25,7 +25,7 @@ _NAME_BY_CHANCE, _WORD_BY_CHANCE = 0.01, 0.15
 _MOST_ODDS = 3.1
 """What one word can give a file. A year gives a little less, so that a firm's name outweighs it."""
 _YEAR_ODDS = 2.5
-_NAMING_ODDS, _CLOSE_ODDS, _MOST_NAMED = 2.0, 1.0, 4
+_NAMING_ODDS, _CLOSE_ODDS, _MOST_NAMED = 2.0, 2.0, 4
 _SPENT = 0.55
 """From this sureness, a word such as "lease" is taken to mean the named file, and none of its pages."""
 _LONG_FILE, _RECURRING = 20, 0.2
