@@ -47,7 +47,7 @@ def for_files(named: Named, catalogue: Catalogue) -> Scores:
     most = float(np.interp(odds[best], _FILE_ODDS, (0, _FILE_BONUS)))
     if catalogue.files[best].items == 1 and not named.is_unwritten:  # Its words have already counted, as its text.
         most *= _ONE_ITEM_SHARE
-    shares = ((path, math.exp((each - odds[best]) / 2)) for path, each in odds.items())
+    shares = ((path, math.exp((each - odds[best]) / 2)) for path, each in odds.items() if most)
     return {rows.file_id(path): most * share for path, share in shares if most * share > 0.05}
 
 

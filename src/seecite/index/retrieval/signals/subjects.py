@@ -28,6 +28,8 @@ _YEAR_ODDS = 2.5
 _NAMING_ODDS, _CLOSE_ODDS, _MOST_NAMED = 2.0, 2.0, 4
 _SPENT = 0.55
 """From this sureness, a word such as "lease" is taken to mean the named file, and none of its pages."""
+_MOST_DESCRIBED = 1000
+"""A word that describes more files says too little to be worth the time."""
 _LONG_FILE, _RECURRING = 20, 0.2
 _SAYS_NOTHING = re.compile(r"\.\w+$|\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,}(-[0-9a-f]{4,})*\b")
 """A suffix, or a hash, in which a year may seem to stand."""
@@ -121,6 +123,8 @@ class Subjects:
     def _odds(self, word: str) -> dict[str, float]:
         """A word says less of a file if it is no name, or if it is common in the files that it does not describe."""
         vocabulary, files = self.vocabulary, self._files.get(word, {})
+        if len(files) > _MOST_DESCRIBED:
+            return {}
         elsewhere = vocabulary.counts[word] - sum(vocabulary.count(word, path) for path in files)
         by_chance = _NAME_BY_CHANCE if vocabulary.is_name(word) else _WORD_BY_CHANCE
         by_chance += 2 * elsewhere / (vocabulary.size + 1)
