@@ -50,11 +50,11 @@ class WordRanking:
         self._store, self._encoder, self._catalogue, self._depth = store, encoder, catalogue, depth
         self._selection = selection = catalogue.selection(paths)
         self._asked = without_instructions(words)
-        # The picture encoder reads words slowly, so it starts first. The table is read while the encoders work.
-        looks = _HELPERS.submit(self._by_looks)
         self._subjects = Subjects.of(store, catalogue)
         self._named = self._subjects.named(words, paths)
         self._inside, self._rest = self._narrowed()
+        # The picture encoder reads words slowly, so it starts first. The table is read while the encoders work.
+        looks = _HELPERS.submit(self._by_looks)
         self._words = self._subjects.vocabulary.weighed(self._asked)
         self.literals = literals_in(self._asked)
         worded = _HELPERS.submit(self._near_and_far, self._by_keywords)
@@ -112,7 +112,9 @@ class WordRanking:
         return self._store.by_vector("text_vector", self._encoder.for_text(self._rest), selection, depth)
 
     def _by_looks(self) -> list[Match]:
-        if not self._selection.has_pictures:
+        """This costs more than all the rest, and says little of the pages of a file that is dense with text."""
+        is_on_text = self._inside and all(map(self._subjects.vocabulary.is_dense, self._named.paths))
+        if is_on_text or not self._selection.has_pictures:
             return []
         vector = self._encoder.for_pictures(self._asked)
         return self._store.by_vector("picture_vector", vector, self._selection, self._depth)

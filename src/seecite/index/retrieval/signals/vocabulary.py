@@ -24,6 +24,7 @@ _ELISION = re.compile(r"\b(?:[cdjlmnst]|qu)['’]\w{3,}")
 _ENDING = re.compile(r"(s|es|ed|ing|y|ies)?(?![a-z0-9])")
 _ENGLISH = frozenset(["the", "and", "with", "from", "this", "that", "what", "which", "how", "who", "does", "did"])
 _HANGUL = re.compile("[\uac00-\ud7a3]")
+_DENSE = 100
 _SHORTEST_MISTYPED = _SHORTEST_ROOT = 5
 
 
@@ -104,6 +105,10 @@ class Vocabulary:
     def count(self, word: str, path: str) -> int:
         """How many of a file's sampled items hold a word."""
         return self.by_file[path][word] if path in self.by_file else 0
+
+    def is_dense(self, path: str) -> bool:
+        """Whether a file's items hold many different words, as pages of running text do."""
+        return path in self.by_file and self.by_file[path].total() >= _DENSE * self.sampled[path]
 
     def is_name(self, word: str) -> bool:
         """Whether it is seldom written in lower case."""
