@@ -128,6 +128,12 @@ def test_keywords_ignore_accents_endings_and_slips(library, folder, monkeypatch)
     }
 
 
+def test_a_word_of_any_length_can_be_searched(library, folder):
+    (folder / "a.txt").write_text("é" * 300, encoding="utf-8")
+    library.add(folder)
+    assert best(library, "é" * 300)[0] == "a.txt"
+
+
 def test_a_query_that_nothing_matches_has_no_hits_but_has_nearest_items(library, folder):
     (folder / "a.txt").write_text("The walrus has long tusks.")
     (folder / "b.txt").write_text("The walrus sleeps on the ice.")

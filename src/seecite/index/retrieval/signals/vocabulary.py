@@ -25,6 +25,8 @@ _ENDING = re.compile(r"(s|es|ed|ing|y|ies)?(?![a-z0-9])")
 _ENGLISH = frozenset(["the", "and", "with", "from", "this", "that", "what", "which", "how", "who", "does", "did"])
 _HANGUL = re.compile("[\uac00-\ud7a3]")
 _DENSE = 100
+_LONGEST_WORD = 26
+"""The keyword index refuses to look for the near forms of a very long one."""
 _SHORTEST_MISTYPED = _SHORTEST_ROOT = 5
 
 
@@ -42,7 +44,7 @@ def stem_of(word: str) -> str:
 
 def slips(word: str, known: Container[str]) -> list[str]:
     """The known words that are one wrong, missing, added or swapped letter away."""
-    if len(word) < _SHORTEST_MISTYPED or not word.isalpha():
+    if not _SHORTEST_MISTYPED <= len(word) <= _LONGEST_WORD or not word.isalpha():
         return []
     edits = set[str]()
     for at in range(len(word) + 1):
@@ -69,6 +71,8 @@ class Vocabulary:
             self.counts.update(own)
             if not _ENGLISH.isdisjoint(own):
                 self._english.update(own)
+        foreign = self.counts.keys() - self._english
+        self._foreign_starts = {word[:_SHORTEST_ROOT] for word in foreign if len(word) >= _SHORTEST_ROOT}
 
     def weighed(self, query: str) -> dict[str, float]:
         """A query's words, less filler, each with its inverse document frequency."""
@@ -115,8 +119,10 @@ class Vocabulary:
         return len(word) > 1 and not word.isdecimal() and 3 * self._lower_case[word] <= self.counts[word]
 
     def _root(self, word: str) -> int | None:
-        """All but the last two letters, unless the word is short or is known from English text."""
-        if not word.isalpha() or (word.isascii() and (word in self._english or len(word) < _SHORTEST_ROOT)):
+        """All but the last two letters, unless the word is short or seems to be English."""
+        if not word.isalpha() or len(word) > _LONGEST_WORD:
+            return None
+        if word.isascii() and (word in self._english or word[:_SHORTEST_ROOT] not in self._foreign_starts):
             return None
         if _HANGUL.match(word):  # A letter is a syllable, and a particle is one or two.
             return max(len(word) - 1, 2) if len(word) > 1 else None
