@@ -15,7 +15,6 @@ from seecite.index.storage.rows import Content, Row
 from seecite.index.storage.store import Store
 from seecite.index.storage.table import BATCH_ROWS, among, explaining_writes
 
-
 _MOST_MERGED = 10_000
 
 
