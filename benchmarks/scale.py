@@ -24,10 +24,10 @@ import numpy as np
 from seecite import Library
 from seecite.core.retrieval import Query
 from seecite.core.settings import Settings
-from seecite.index import store as store_module
 from seecite.index.embedding.encoders import unit_length
 from seecite.index.index import Index
 from seecite.index.knowledge_map.update import update_map
+from seecite.index.storage import store as store_module
 from seecite.index.storage.records import FileRecord
 from seecite.index.storage.rows import Content, Entry
 from seecite.tools.toolbox import Toolbox
@@ -119,21 +119,28 @@ def recall(work: Path, queries: Sequence[str]) -> None:
         by_vector = scope.searcher.store.by_vector
 
         def once(column: str, *arguments: object) -> list:
-            channels[column] = channels.get(column) or by_vector(column, *arguments)
-            return channels[column]
+            # The first search of a column is the one that is compared.
+            found = by_vector(column, *arguments)
+            channels.setdefault(column, found)
+            return found
 
         units = Toolbox(scope).topics.shortlist(Query(query))[:2]
         asked = [Query(query), Query(query, topics=units)]
         with patch.object(scope.searcher.store, "by_vector", once):
             hits = [{found.item.source for found in Toolbox(scope).search(each, 10)} for each in asked]
-        return hits + [{match[:2] for match in channels[column][:10]} for column in ("text_vector", "picture_vector")]
+        return hits + [
+            {match[:2] for match in channels.get(column, [])[:10]} for column in ("text_vector", "picture_vector")
+        ]
 
     one_file = next(path for path, record in library.scope().catalogue.files.items() if record.pictures == ITEMS_A_FILE)
     for name, within in {"all": None, "a tenth": work / "files/3", "one file": one_file}.items():
         found = [tops(within, query) for query in queries]
         with patch.object(store_module, "_probing", lambda search, among: search.bypass_vector_index()):
             exact = [tops(within, query) for query in queries]
-        shares = [[len(a & b) / len(b) for a, b in zip(*pair, strict=True)] for pair in zip(found, exact, strict=True)]
+        shares = [
+            [len(a & b) / len(b) if b else 1 for a, b in zip(*pair, strict=True)]
+            for pair in zip(found, exact, strict=True)
+        ]
         print(f"kept in {name} (hits, routed hits, text, pictures):", np.mean(shares, axis=0).round(3), flush=True)
 
 

@@ -37,7 +37,7 @@ def main(location: str, questions: str) -> None:
     library, rng = Library(location), random.Random(0)
     queries = rng.sample([json.loads(line)["question"] for line in Path(questions).read_text("utf-8").splitlines()], 20)
     paths = [{"path": file.path} for file in rng.choices(library.files(), k=20)]
-    passages = [library.search(query)[0].text.split() for query in queries]
+    passages = [hit.text.split() for query in queries for hit in library.search(query)[:1]]
     calls: dict[str, list[dict[str, Any]]] = {
         "search": [{"query": query} for query in queries],
         "files": [{}] * 20,

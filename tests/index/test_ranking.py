@@ -7,11 +7,13 @@ import pytest
 from PIL import Image
 
 from seecite.core.retrieval import Query
+from seecite.index.retrieval import boosts
 from seecite.index.retrieval.phrasing import without_instructions
 from seecite.index.retrieval.signals import relevance
 from seecite.index.retrieval.signals.literals import literals_in
 from seecite.index.retrieval.signals.vocabulary import words_in
 from seecite.index.storage.matches import Match
+from seecite.index.storage.rows import file_id
 from seecite.index.storage.store import Store
 from tests.doubles import HashingEncoder
 from tests.files import write_pdf
@@ -189,3 +191,11 @@ def test_words_are_split_at_years_and_kept_whole_otherwise():
 def test_a_question_is_never_taken_for_an_instruction():
     query = "Act as a clerk. Answer this: what is the rent? Round it."
     assert without_instructions(query) == "Act as a clerk. Answer this: what is the rent?"
+
+
+def test_a_match_is_given_though_a_wrongly_named_file_crowds_it_out(library, folder, monkeypatch):
+    (folder / "named.md").write_text("".join(f"# Part {letter}\n\nherons\n\n" for letter in "abcdef"))
+    (folder / "other.txt").write_text("walrus")
+    library.add(folder)
+    monkeypatch.setattr(boosts, "for_files", lambda *_: {file_id(str(folder / "named.md")): 99})
+    assert library.search("walrus", k=2)[0].text == "walrus"

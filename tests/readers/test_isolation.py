@@ -28,7 +28,7 @@ def read(path, options):
     yield subprocess.Popen(["sleep", "60"], stdin=subprocess.DEVNULL).pid
     os._exit(1) if plan == "crash" else time.sleep(60)
 
-sys.modules["seecite.readers.text"] = types.SimpleNamespace(read=read)
+sys.modules["seecite.readers.text.plain"] = types.SimpleNamespace(read=read)
 """
 PARENT = """
 import sys, time, pathlib

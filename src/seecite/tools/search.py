@@ -13,6 +13,8 @@ from seecite.core.source import Source
 from seecite.index.retrieval.scope import Scope
 from seecite.index.retrieval.signals import relevance
 
+_SECOND_LOOK = 50
+
 
 class Search:
     def __init__(self, scope: Scope) -> None:
@@ -26,7 +28,10 @@ class Search:
     def matching(self, query: Query, k: int) -> list[RetrievedItem]:
         """The same, or none if none of them matches the words. A photo always has its nearest pictures."""
         found = self(query, k)
-        return found if query.photo or any(each.relevance >= relevance.LEAST for each in found) else []
+        if query.photo or any(each.relevance >= relevance.LEAST for each in found):
+            return found
+        # A file that the query only seemed to name can crowd out the real matches.
+        return [each for each in self(query, k + _SECOND_LOOK) if each.relevance >= relevance.LEAST][:k]
 
     def titled(self, text: str) -> set[Source]:
         """The items whose titles the text mentions."""

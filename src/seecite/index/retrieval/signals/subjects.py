@@ -103,7 +103,7 @@ class Subjects:
         picking = {word for words in naming for word in words}
         picking |= {year for _, year in years if set(chosen).issubset(self._years.get(year, ()))}
         picking |= {word for word in typed if all(self._files.get(word, {}).get(p, 0) >= _SPENT for p in chosen)}
-        spent = {word for word in picking if not any(self._recurs(word, path) for path in chosen)}
+        spent = {word for word in picking if not any(self._tells_pages_apart(word, path) for path in chosen)}
         is_unwritten = any((meant[words], path) in self._unwritten for words in naming for path in chosen)
         return Named(odds, chosen, spent, is_unwritten)
 
@@ -132,10 +132,12 @@ class Subjects:
         odds = ((path, math.log1p(sureness / by_chance) - 0.3) for path, sureness in files.items())
         return {path: min(each, _MOST_ODDS) for path, each in odds if each > 0}
 
-    def _recurs(self, word: str, path: str) -> bool:
-        """Whether a long file keeps coming back to a name, which is then part of what its pages are about."""
-        count, sampled = self.vocabulary.count(word, path), self.vocabulary.sampled.get(path, 0)
-        return self._records[path].items >= _LONG_FILE and count > max(2, _RECURRING * sampled)
+    def _tells_pages_apart(self, word: str, path: str) -> bool:
+        """Whether a word that picked a file may pick its page too, as when a long file keeps using it."""
+        if self._records[path].items < _LONG_FILE:
+            # A short file has no cover: its first page may be the very one that is asked for.
+            return not is_year(word) and self._files.get(word, {}).get(path, 1) < 1
+        return self.vocabulary.count(word, path) > max(2, _RECURRING * self.vocabulary.sampled.get(path, 0))
 
 
 _held: WeakKeyDictionary[Catalogue, Subjects] = WeakKeyDictionary()
