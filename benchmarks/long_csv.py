@@ -1,4 +1,4 @@
-"""Writes a CSV of orders, indexes it, and totals a column. Run it under measure.py for the peak memory.
+"""Writes a CSV of orders, indexes it, and totals a column.
 
 Usage: long_csv.py WORK MEGABYTES
 """
@@ -8,6 +8,8 @@ import sys
 import time
 from decimal import Decimal
 from pathlib import Path
+
+from measure import cost_of_seecite
 
 from seecite import Library
 
@@ -24,9 +26,8 @@ def main(work: Path, megabytes: float) -> None:
             day, note = f"2025-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}", " ".join(rng.choices(WORDS, k=4))
             fields = f"N{number},{day},Customer {rng.randrange(5000)},Region {rng.randrange(9)},{rng.choice(WORDS)}"
             written += file.write(f"{fields},{rng.randint(1, 99)},{amount / 100:.2f},{note}\n")
-    library, started = Library(work / "library"), time.perf_counter()
-    library.add(path)
-    print(f"{number} rows indexed in {time.perf_counter() - started:.0f} s, {library.status().library_bytes} bytes")
+    cost, library = cost_of_seecite("index", path, "--library", work / "library"), Library(work / "library")
+    print(f"{number} rows, {library.status().library_bytes / 1e6:.0f} MB of library, indexed in {cost}")
     for attempt in ("cold", "warm"):
         started = time.perf_counter()
         is_right = library.query("SELECT sum(amount) FROM orders").rows == [(Decimal(cents) / 100,)]

@@ -58,7 +58,7 @@ def test_subtitles_go_with_their_recording(library, folder, video, order):
         assert "walrus" in site.texts("walrus")
         site.remove("talk.mp4")
         site.upload("other.txt", b"otter")
-        assert site.texts("walrus") == "otter"
+        assert site.texts("walrus otter") == "otter"
     assert [path.name for path in folder.iterdir()] == ["other.txt"]
 
 

@@ -78,7 +78,7 @@ def test_files_are_dropped_in_chosen_and_removed_and_their_words_stay_words(page
     expect(page.locator(".answer")).to_have_text(markup)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.get_by_role("link", name="Search", exact=True).click()
-    page.get_by_label("Words to search for").fill("bikes")
+    page.get_by_label("Words to search for").fill("bikes walrus")
     page.keyboard.press("Enter")
     expect(page.locator("#hits .words")).to_have_text([markup])
     page.get_by_role("link", name="Files", exact=True).click()

@@ -1,10 +1,12 @@
 """Encoders of text and pictures. The defaults run through `onnx_encoders`, any other through sentence-transformers."""
 
 import re
+import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -16,6 +18,7 @@ from seecite.index.embedding import onnx_encoders
 DEFAULT_TEXT_ENCODER = onnx_encoders.E5
 DEFAULT_PICTURE_ENCODER = onnx_encoders.SIGLIP
 _BATCH = 16
+_DEVICE_FILES = ["nvhost*", "nvidia*", "kfd", "dxg", "dri", "accel*"]
 # Tokenizers cannot be shared between threads.
 _TOKENIZER_LOCK = threading.Lock()
 
@@ -85,7 +88,9 @@ def unit_length(vectors: Any) -> Floats:
 
 @cache
 def _has_accelerator(device: str | None) -> bool:
-    if device == "cpu":
+    # Asking torch costs seconds and half a gigabyte. On Linux every GPU has a device file.
+    has_no_device = sys.platform == "linux" and not any(any(Path("/dev").glob(name)) for name in _DEVICE_FILES)
+    if device == "cpu" or (device is None and has_no_device):
         return False
     from seecite.runtime.networks import best_device
 
