@@ -66,6 +66,7 @@ changes = st.one_of(
 
 @settings(max_examples=20)
 @given(st.lists(changes, min_size=6, max_size=14))
+@pytest.mark.slow
 def test_any_history_ends_in_the_same_results_as_a_fresh_build(history):
     def killed_after(steps):
         remaining = iter(range(steps))
@@ -111,6 +112,7 @@ library.add({str(folder)!r}, on_progress=lambda progress: print(flush=True))
 
 
 @posix_only
+@pytest.mark.slow
 def test_real_kills_at_twenty_random_moments(library, folder):
     chance, killed = random.Random(0), 0
     library.add(folder)
@@ -134,6 +136,7 @@ def test_real_kills_at_twenty_random_moments(library, folder):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing_that_was_committed(library, folder):
     (folder / "a.txt").write_text("walrus")
     library.add(folder)
@@ -199,6 +202,7 @@ def test_removed_content_leaves_the_disk(library, folder, how):
     assert secret.encode() not in on_disk(library)
 
 
+@pytest.mark.slow
 def test_fifty_edits_leave_the_size_level(library, folder):
     sizes = []
     for number in range(50):
@@ -216,6 +220,7 @@ def test_a_file_deleted_while_it_is_read_is_not_kept(library, folder):
 
 @posix_only
 @pytest.mark.parametrize(("sent", "cause"), [("SIGSEGV", "crashed"), ("SIGSTOP", "got nowhere")])
+@pytest.mark.slow
 def test_a_parser_that_crashes_or_hangs_costs_only_its_file(folder, tmp_path, sent, cause):
     write_pdf(folder / "bad.pdf", *["page"] * 40)
     (folder / "good.txt").write_text("walrus")

@@ -29,6 +29,7 @@ def everything_in(s3, prefix):
     return b"".join(bytes(s3.get(entry["path"]).bytes()) for entry in s3.list(prefix).collect())
 
 
+@pytest.mark.slow
 def test_a_library_in_a_bucket_keeps_step_with_files_in_a_bucket(s3, prefix):
     files, library = f"s3://{BUCKET}/{prefix}/files", Library(f"s3://{BUCKET}/{prefix}/library")
     s3.put(f"{prefix}/files/year 1/report.pdf", (EXAMPLES / "corpus" / "annual-report.pdf").read_bytes())
@@ -54,6 +55,7 @@ def test_a_library_in_a_bucket_keeps_step_with_files_in_a_bucket(s3, prefix):
     assert (library.status().files, len(library.map(describe=False))) == (2, 1)
 
 
+@pytest.mark.slow
 def test_training_questions_can_name_files_in_a_bucket(s3, prefix, library, tmp_path):
     s3.put(f"{prefix}/a.txt", b"The walrus weighs a tonne.")
     library.add(path := f"s3://{BUCKET}/{prefix}/a.txt")
@@ -63,6 +65,7 @@ def test_training_questions_can_name_files_in_a_bucket(s3, prefix, library, tmp_
     assert [(task.document, task.place_of(source).file) for task in tasks] == [(None, path), (path, path)]
 
 
+@pytest.mark.slow
 def test_a_prefix_that_is_not_there_wipes_nothing(s3, prefix, library):
     s3.put(f"{prefix}/a.txt", b"walrus")
     library.add(f"s3://{BUCKET}/{prefix}")
@@ -71,6 +74,7 @@ def test_a_prefix_that_is_not_there_wipes_nothing(s3, prefix, library):
     assert (len(report.failed), report.removed) == (1, [])
 
 
+@pytest.mark.slow
 def test_an_object_that_is_out_of_reach_keeps_its_entries(s3, prefix, library, monkeypatch):
     def unreachable(path):
         raise ConnectionError(0, "timed out")
@@ -106,6 +110,7 @@ print(json.dumps(refused))
 """
 
 
+@pytest.mark.slow
 def test_two_writers_take_turns_and_nothing_is_lost_or_doubled(s3, prefix, folder):
     location, folders = f"s3://{BUCKET}/{prefix}", [folder / name for name in ("one", "other", "both")]
     for own in folders:
@@ -125,6 +130,7 @@ def test_two_writers_take_turns_and_nothing_is_lost_or_doubled(s3, prefix, folde
     assert len(Library(location).scope().catalogue.item_ids) == len(Library(location).search("walrus", k=20)) == 9
 
 
+@pytest.mark.slow
 def test_a_dead_writers_lease_runs_out_and_a_sleeping_one_may_not_commit(s3, prefix, monkeypatch):
     location = f"s3://{BUCKET}/{prefix}"
     monkeypatch.setattr(locking, "LEASE_SECONDS", 0.2)

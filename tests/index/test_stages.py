@@ -57,6 +57,7 @@ def test_keywords_are_found_before_anything_is_encoded_and_the_search_says_what_
 
 
 @pytest.mark.parametrize(("stage", "unfinished"), [("words", 4), ("vectors", 3)])
+@pytest.mark.slow
 def test_a_run_stopped_between_stages_goes_on_and_encodes_each_passage_once(library, mixed, stage, unfinished):
     with pytest.raises(KilledError):
         library.add(mixed, on_progress=after(stage, kill))

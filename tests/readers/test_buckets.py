@@ -34,6 +34,7 @@ def without_variables(monkeypatch, *names):
 
 
 @pytest.mark.parametrize("profile", ["default", "work"])
+@pytest.mark.slow
 def test_lance_and_obstore_reach_the_same_place_with_keys_only_in_aws_files(s3, aws_folder, monkeypatch, profile):
     key, secret, endpoint = (os.environ[f"AWS_{n}"] for n in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "ENDPOINT_URL"))
     (aws_folder / "credentials").write_text(f"[{profile}]\naws_access_key_id={key}\naws_secret_access_key={secret}\n")
@@ -75,6 +76,7 @@ def test_amazon_is_asked_for_a_buckets_region_when_none_is_set(aws_folder, monke
     assert buckets.object_store("s3://papers").config["region"] == "ap-south-1"
 
 
+@pytest.mark.slow
 def test_copies_go_when_their_object_changes_when_crowded_out_and_when_forgotten(s3, aws_folder):
     def copy(key, content):
         s3.put(f"copies/{key}", content)

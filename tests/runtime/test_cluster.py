@@ -23,7 +23,10 @@ from tests.doubles import HashingEncoder, ScriptedModel, names
 from tests.files import write_pdf
 from tests.index.test_library_life import results
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Ray has several nodes only on Linux")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="Ray has several nodes only on Linux"),
+]
 
 
 def use_light_encoders():

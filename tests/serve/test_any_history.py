@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 import lancedb
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
@@ -144,5 +145,5 @@ class ServedLibrary(RuleBasedStateMachine):
             self.compared = current
 
 
-TestServedLibrary = posix_only(ServedLibrary.TestCase)
+TestServedLibrary = pytest.mark.slow(posix_only(ServedLibrary.TestCase))
 TestServedLibrary.settings = settings(max_examples=4, stateful_step_count=16)

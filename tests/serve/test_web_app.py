@@ -11,7 +11,7 @@ from tests.files import lettered, write_video
 from tests.serving import QUESTION, expert, serving
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")]
 expect.set_options(timeout=20_000)
 
 

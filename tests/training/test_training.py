@@ -121,6 +121,7 @@ def test_full_weights_make_an_ordinary_model_with_its_vision_tower_untouched(stu
 
 
 @pytest.mark.parametrize("method", ["sft", "full"])
+@pytest.mark.slow
 def test_a_stopped_run_goes_on_to_exactly_the_same_weights(student, trajectories, tmp_path, method):
     def stop(metrics, steps):
         if metrics["step"] == 3:
@@ -156,6 +157,7 @@ assert torch.distributed.get_world_size() == 2
 """
 
 
+@pytest.mark.slow
 def test_two_processes_make_the_same_update_as_one(student, trajectories, tmp_path, tiny):
     options = QUICK | {"batch": 3}
     places = {"library": student.location, "model": tiny, "data": str(trajectories[0]), "out": str(tmp_path / "two")}

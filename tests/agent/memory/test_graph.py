@@ -59,6 +59,7 @@ def test_the_model_chooses_parents_and_pictures_get_their_share(pages):
     assert "lives here" not in model.requests[-3].text
 
 
+@pytest.mark.slow
 def test_twenty_searches_stay_within_the_budget_and_cost_a_third_of_react(pages):
     plans = [search_for(f"animal{letter}", number) for number, letter in enumerate("bcdefghijklmnopqrst", 1)]
     full = ScriptedModel(*(step for plan in plans for step in (sees(4), plan)), sees(4), draft("A chart"), SUPPORTED)
