@@ -71,9 +71,7 @@ class Index:
         exclude: Sequence[str] | None,
         on_progress: Callable[[Progress], None],
     ) -> Report:
-        settings, roots = self._settings, _named_roots(paths)
-        for path, root in zip(paths, roots, strict=True):
-            self._check_is_there(path, root)
+        settings, roots = self._settings, self._checked_roots(paths)
         speech_model, languages = settings.speech_model or DEFAULT_SPEECH_MODEL, settings.ocr_languages
         options = Options(passwords, speech_model, settings.device, ocr_languages=languages)
         indexer = FileIndexer(*self._encoders(self._open()), options, settings.read_timeout)
@@ -92,10 +90,7 @@ class Index:
         """Call `add` with the roots that are there, now and after each change."""
         if any(map(is_remote, paths)):
             raise UsageError("A bucket cannot be watched. Index it again from time to time instead.")
-        roots = _named_roots(paths)
-        for path, root in zip(paths, roots, strict=True):
-            self._check_is_there(path, root)
-
+        roots = self._checked_roots(paths)
         for _ in changes(roots, stop):
             # A drive that has been unplugged waits for its return, and a change for another writer to end.
             while (present := list(filter(self._is_there, roots))) and not stop.is_set():
@@ -161,6 +156,14 @@ class Index:
             return True
         return bool(Path(root).parent.is_dir() and (store := self._open()) and root in store.files_under([root]))
 
+    def _checked_roots(self, paths: Sequence[PathLike]) -> list[str]:
+        if not paths or not all(map(str, paths)):
+            raise UsageError("There is nothing to index. Name a file or a folder.")
+        roots = list(map(full_name, paths))
+        for path, root in zip(paths, roots, strict=True):
+            self._check_is_there(path, root)
+        return roots
+
     def _check_is_there(self, path: PathLike, root: str) -> None:
         if not self._is_there(root):
             try:
@@ -189,9 +192,3 @@ class Index:
             settled("text_encoder", encoders.DEFAULT_TEXT_ENCODER),
             settled("picture_encoder", encoders.DEFAULT_PICTURE_ENCODER),
         )
-
-
-def _named_roots(paths: Sequence[PathLike]) -> list[str]:
-    if not paths or not all(map(str, paths)):
-        raise UsageError("There is nothing to index. Name a file or a folder.")
-    return list(map(full_name, paths))

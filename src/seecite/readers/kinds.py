@@ -118,6 +118,10 @@ def is_recording(path: Path) -> bool:
     return kind_of(path) in ("video", "audio")
 
 
+def is_subtitles(path: Path) -> bool:
+    return path.suffix.lower() in (".srt", ".vtt")
+
+
 def why_unsupported(path: Path) -> str:
     if reason := _why_withheld(path):
         return reason
@@ -143,4 +147,4 @@ def subtitles_beside(path: Path) -> list[Path]:
 @lru_cache(maxsize=64)
 def _subtitles_in(folder: Path, changed: int) -> list[str]:
     """Listed once for a whole folder of recordings, and again when the folder changes."""
-    return [path.name for path in folder.iterdir() if path.suffix.lower() in (".srt", ".vtt")]
+    return [path.name for path in folder.iterdir() if is_subtitles(path)]

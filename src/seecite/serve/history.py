@@ -140,7 +140,7 @@ def _untitled(node: Node) -> Node:
 def _redacted(answer: Answer, gone: set[str]) -> Answer:
     """Once a model has seen a file, anything that it writes may quote it. Only the answer and its quotes are kept."""
     trace = answer.trace
-    if gone.isdisjoint(_paths_in(answer)):
+    if not gone or gone.isdisjoint(_paths_in(answer)):
         return answer
     first_seen = min((node.id for node in trace.graph if not gone.isdisjoint(_paths_in(node))), default=1)
 

@@ -16,7 +16,7 @@ from seecite.index.storage import layout
 from seecite.index.storage.blobs import BlobStore
 from seecite.index.storage.rows import file_id
 from seecite.library import Library
-from seecite.readers.kinds import format_of, is_clutter, is_recording, subtitles_beside, why_unsupported
+from seecite.readers.kinds import format_of, is_clutter, is_recording, is_subtitles, subtitles_beside, why_unsupported
 from seecite.serve.indexing import IndexingQueue
 
 LARGEST = 2_000_000_000
@@ -86,10 +86,10 @@ class Uploads:
 
     def _partners(self, path: Path) -> list[Path]:
         """The subtitles beside a recording that have its name, or the other way round."""
-        if not (is_recording(path) or _is_subtitles(path)):
+        if not (is_recording(path) or is_subtitles(path)):
             return []
         namesakes = (other for other in path.parent.iterdir() if other.name.split(".")[0] == path.name.split(".")[0])
-        return list(filter(_is_subtitles if is_recording(path) else is_recording, namesakes))
+        return list(filter(is_subtitles if is_recording(path) else is_recording, namesakes))
 
     def _is_upload(self, path: Path) -> bool:
         """Whether this library's server saved it. One that has been edited or replaced since is the user's."""
@@ -111,10 +111,6 @@ def _claim(place: Path) -> bool:
     except FileExistsError:
         return False
     return True
-
-
-def _is_subtitles(path: Path) -> bool:
-    return path.suffix.lower() in (".srt", ".vtt")
 
 
 def _stamp(path: Path) -> bytes:

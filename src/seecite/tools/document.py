@@ -7,7 +7,7 @@ from itertools import groupby
 
 from seecite.core.blocks import Block, Heading, Paragraph, Section, Table, Words
 from seecite.core.errors import MissingPathError, UnreadableError, UsageError
-from seecite.core.items import Item
+from seecite.core.items import Item, is_line_for_line
 from seecite.core.rendering import markdown
 from seecite.core.source import Source, clock
 from seecite.core.terms import terms
@@ -115,7 +115,7 @@ def _between(items: Sequence[Item], start: float, end: float) -> list[Item]:
         if isinstance(block, Table):
             rows = [row for row in block.rows if not row.number or start <= row.number <= end]
             return replace(block, rows=rows) if rows else None
-        if not block.lines or block.lines[1] - block.lines[0] != block.text.count("\n"):
+        if not block.lines or not is_line_for_line(block):
             return block if not block.lines or overlaps(*block.lines) else None
         lines = [line for number, line in enumerate(block.text.split("\n"), block.lines[0]) if start <= number <= end]
         return replace(block, text="\n".join(lines)) if lines else None
