@@ -42,7 +42,7 @@ def test_keywords_are_found_before_anything_is_encoded_and_the_search_says_what_
         seen.append(
             Library(library.location)
             .ask("Who?", model=ScriptedModel(read={"evidence": []}, plan={"action": "answer"}))
-            .text
+            .caveats
         )
 
     seen = []
@@ -51,7 +51,7 @@ def test_keywords_are_found_before_anything_is_encoded_and_the_search_says_what_
     assert seen[0] == "a.pdf, page 1"
     to_come = "Still to come: all but the keywords of 3 files; the scans, speech and pictures of 1 file."
     assert to_come in caplog.text
-    assert to_come in seen[1]
+    assert to_come in seen[1][0]
     assert library.tools().files.to_come == ""
     assert "lease" in library.search("lease")[0].text.lower()
 

@@ -59,6 +59,10 @@ class Agent:
         conclusion = drive(run_episode(episode), self.model.generate)
         return _answer(conclusion, state.trace, tools, time.perf_counter() - started)
 
+    def field(self, name: str, description: str, tools: Toolbox) -> Answer:
+        """The value of a named field, such as "due date", in the one file that the tools are kept to."""
+        return self.answer(f"What is the {name}? {description}".strip(), None, tools)
+
     def label_topics(
         self, topics: Sequence[int], tools: Toolbox, on_progress: Callable[[int], None]
     ) -> dict[int, Label]:
@@ -80,15 +84,19 @@ def _answer(conclusion: Conclusion, trace: Trace, tools: Toolbox, seconds: float
         output_tokens=sum(reply.output_tokens for reply in replies),
         seconds=seconds,
     )
+    caveats = [*conclusion.caveats, *_not_searched(tools)]
     if conclusion.objection is None:
         citations = dict.fromkeys(Citation(entry.source, entry.quote) for entry in conclusion.evidence)
-        return Answer(True, guess, conclusion.explanation, guess, list(citations), [], usage, trace)
+        return Answer(True, guess, conclusion.explanation, guess, list(citations), [], usage, trace, caveats)
     failed = bool(trace.steps and trace.steps[-1].error and not guess)
     text = f"{'No answer' if failed else 'Not in these files'}: {conclusion.objection}."
-    if stale := tools.files.stale:
-        text += f" Files that have changed or gone were left out ({len(stale)}); index again to include them."
-    text = f"{text} {tools.files.to_come}".rstrip()
     # The reasoning behind a withheld answer would give that answer away.
     explanation = "" if guess else conclusion.explanation
     closest = list({hit.source: hit for node in trace.graph for hit in node.hits}.values())[:_CLOSEST]
-    return Answer(False, text, explanation, guess, [], closest, usage, trace)
+    return Answer(False, text, explanation, guess, [], closest, usage, trace, caveats)
+
+
+def _not_searched(tools: Toolbox) -> list[str]:
+    stale = len(tools.files.stale)
+    changed = f"Files that have changed or gone were left out ({stale}); index again to include them."
+    return [caveat for caveat in (stale and changed, tools.files.to_come) if caveat]

@@ -1,11 +1,16 @@
 """What a question returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import computed_field
 
 from seecite.agent.trace import Evidence, Trace
-from seecite.core.items import Hit
+from seecite.core.items import Hit, Span
 from seecite.core.source import Source
+
+Outcome = Literal["answer", "passage", "not_found"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Answer:
 
     answered: bool
     text: str
-    """The direct answer, or why there is none."""
+    """The direct answer; or the passage that probably holds it; or why there is neither."""
     explanation: str
     guess: str
     """The best candidate even when it is withheld. For evaluation: never show it as an answer."""
@@ -42,6 +47,17 @@ class Answer:
     """The best hits, when there is no answer."""
     usage: Usage
     trace: Trace
+    caveats: list[str] = field(default_factory=list)
+    """Plain sentences on what was not searched, not checked or assumed."""
+    heading: str = ""
+    """The heading that a passage stands under."""
+    marks: list[Span] = field(default_factory=list)
+    """The key words of a passage, as offsets into `text`."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def outcome(self) -> Outcome:
+        return "answer" if self.answered else "passage" if self.citations else "not_found"
 
 
 @dataclass(frozen=True)
@@ -54,9 +70,12 @@ class Conclusion:
     objection: str | None = None
     parents: Sequence[int] = ()
     """The nodes that it follows from. By default, those that hold its evidence."""
+    absent: bool = False
+    """Whether the objection is that the files lack the answer, and not that the model failed to find it."""
+    caveats: Sequence[str] = ()
 
 
-NOTHING_RELEVANT = Conclusion(objection="nothing that was found answers the question")
+NOTHING_RELEVANT = Conclusion(objection="nothing that was found answers the question", absent=True)
 UNSUPPORTED = "the sources found do not support an answer"
 
 
