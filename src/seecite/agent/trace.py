@@ -31,6 +31,8 @@ class Intent:
     """The part of the photo that shows the referent, if the question picks out one of several things."""
     constraints: tuple[str, ...] = ()
     answer_type: AnswerType = "phrase"
+    subjects: tuple[str, ...] = ()
+    """The firms, people, products and periods that the question names."""
 
 
 @dataclass(frozen=True)
