@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seecite.models.choose import LARGE, MEDIUM, SMALL, default_model
 from seecite.models.grids import PatchGrid, TileGrid
 
 sizes = st.tuples(st.integers(1, 9000), st.integers(1, 9000))
@@ -23,10 +22,3 @@ def test_the_overview_tile_is_counted():
     grid = TileGrid()
     assert (grid.tokens((512, 300)), grid.tokens((1024, 300)), grid.tokens((790, 1024))) == (64, 192, 320)
     assert grid.fit((790, 1024), 4 * 512 * 512) == (395, 512)
-
-
-def test_the_default_model_follows_the_hardware():
-    assert default_model(accelerator_gb=24, cores=4, memory_gb=16) == LARGE
-    assert default_model(accelerator_gb=0, cores=8, memory_gb=32) == MEDIUM
-    assert default_model(accelerator_gb=0, cores=8, memory_gb=8) == SMALL
-    assert default_model(accelerator_gb=0, cores=2, memory_gb=64) == SMALL

@@ -1,11 +1,9 @@
 """A vision-language model in this process, through Transformers."""
 
 import hashlib
-import json
 import re
 import threading
 import time
-from pathlib import Path
 from typing import Any
 
 import llguidance.hf
@@ -15,6 +13,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from seecite.core.errors import ContextOverflowError, ModelError, first_line
 from seecite.core.settings import ProfileName
+from seecite.models.adapters import adapter_config
 from seecite.models.decoding import Continuation, Decoded, decode, matcher_for
 from seecite.models.grids import Grid, PatchGrid, TileGrid
 from seecite.models.protocol import Reply, Request, defuse
@@ -128,26 +127,15 @@ class LocalModel:
         return dict(inputs.to(self._network.device, dtype=self._network.dtype))
 
 
-def base_of(adapter: str) -> str:
-    """The model that an adapter was trained on."""
-    return str(json.loads(_adapter_config(adapter).read_bytes())["base_model_name_or_path"])
-
-
 def with_adapter(network: Any, adapter: str, trainable: bool = False) -> Any:
     from peft import PeftModel
 
     try:
-        return PeftModel.from_pretrained(network, _adapter_config(adapter).parent, is_trainable=trainable)
+        return PeftModel.from_pretrained(network, adapter_config(adapter).parent, is_trainable=trainable)
     except (ValueError, RuntimeError) as error:
         raise ModelError(
             f"The adapter at {adapter} does not fit ({first_line(error)}). Name its base model."
         ) from error
-
-
-def _adapter_config(adapter: str) -> Path:
-    if not (config := Path(adapter).expanduser() / "adapter_config.json").is_file():
-        raise ModelError(f"There is no adapter at {adapter}. Name a folder that holds adapter_config.json.")
-    return config
 
 
 def _control_tokens(tokenizer: Any) -> re.Pattern[str]:

@@ -1,12 +1,10 @@
 """Encoders of text and pictures. The defaults run through `onnx_encoders`, any other through sentence-transformers."""
 
 import re
-import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -14,11 +12,11 @@ from PIL.Image import Image
 
 from seecite.core.items import Floats
 from seecite.index.embedding import onnx_encoders
+from seecite.runtime.devices import has_accelerator
 
 DEFAULT_TEXT_ENCODER = onnx_encoders.E5
 DEFAULT_PICTURE_ENCODER = onnx_encoders.SIGLIP
 _BATCH = 16
-_DEVICE_FILES = ["nvhost*", "nvidia*", "kfd", "dxg", "dri", "accel*"]
 # Tokenizers cannot be shared between threads.
 _TOKENIZER_LOCK = threading.Lock()
 
@@ -54,7 +52,7 @@ class PretrainedEncoder:
     def documents(self, content: Sequence[str] | Sequence[Image]) -> Floats:
         if self.name == onnx_encoders.SIGLIP and not isinstance(content[0], str):
             return unit_length(onnx_encoders.encode_pictures(cast(Sequence[Image], content), self.device))
-        if self.name in onnx_encoders.WIDTHS and (len(content) <= _BATCH or not _has_accelerator(self.device)):
+        if self.name in onnx_encoders.WIDTHS and (len(content) <= _BATCH or not has_accelerator(self.device)):
             # A few texts are done before torch would have been imported.
             return unit_length(onnx_encoders.encode_texts(self.name, cast(Sequence[str], content), "passage"))
         vectors = []
@@ -84,17 +82,6 @@ class PretrainedEncoder:
 def unit_length(vectors: Any) -> Floats:
     vectors = np.asarray(vectors, dtype=np.float32)
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
-
-
-@cache
-def _has_accelerator(device: str | None) -> bool:
-    # Asking torch costs seconds and half a gigabyte. On Linux every GPU has a device file.
-    has_no_device = sys.platform == "linux" and not any(any(Path("/dev").glob(name)) for name in _DEVICE_FILES)
-    if device == "cpu" or (device is None and has_no_device):
-        return False
-    from seecite.runtime.networks import best_device
-
-    return best_device(device).type != "cpu"
 
 
 def _is_siglip(network: Any) -> bool:
