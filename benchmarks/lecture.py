@@ -28,7 +28,7 @@ TIMES = ["this winter", "before the holidays", "at a lower price", "for the comi
 # Transformers' own long-form transcription, and then seecite's batched one.
 PLAIN_WHISPER = """
 import sys, numpy, transformers
-from seecite.runtime.networks import model_folder
+from seecite.runtime.downloads import model_folder
 folder = model_folder("openai/whisper-base")
 model = transformers.WhisperForConditionalGeneration.from_pretrained(folder)
 features = transformers.AutoProcessor.from_pretrained(folder)(

@@ -17,7 +17,7 @@ from seecite.evaluation.answers import f1
 from seecite.evaluation.dataset import Dataset
 from seecite.models.choose import SMALL
 from seecite.models.local import LocalModel
-from seecite.runtime import networks
+from seecite.runtime import downloads, networks
 
 
 class Recorder(LocalModel):
@@ -45,7 +45,7 @@ def requests_of(dataset: Dataset, library: Library, count: int) -> list[tuple[Re
 
 def plain() -> Callable[[Request], str]:
     ours = LocalModel(SMALL)
-    network = AutoModelForImageTextToText.from_pretrained(networks.model_folder(SMALL), dtype=torch.float32)
+    network = AutoModelForImageTextToText.from_pretrained(downloads.model_folder(SMALL), dtype=torch.float32)
     ours._network = network  # The same prompt and pictures, in its precision.
 
     def reply(request: Request) -> str:

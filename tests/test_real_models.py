@@ -23,7 +23,7 @@ from seecite.models.choose import SMALL
 from seecite.models.formats import Phrase, Schema
 from seecite.models.protocol import Message, Picture, Request
 from seecite.readers.isolation import ReaderProcess
-from seecite.runtime.networks import model_folder
+from seecite.runtime.downloads import model_folder
 from tests.conftest import EXAMPLES
 from tests.doubles import names
 from tests.files import items_in, write_video
@@ -100,7 +100,7 @@ def test_the_quick_paths_give_the_models_own_vectors():
     ("name", "whole", "in_blocks"), [(onnx_encoders.E5, 12 * 6, 0), (onnx_encoders.SIGLIP, 12 * 5 + 1, 12)]
 )
 def test_every_linear_layer_of_the_graphs_is_in_8_bits(name, whole, in_blocks):
-    graph = onnx.load(onnx_encoders.converted(name) / "graph.onnx", load_external_data=False).graph
+    graph = onnx.load(onnx_encoders.TEXT_MODELS[name].exported() / "graph.onnx", load_external_data=False).graph
     counts = Counter(node.op_type for node in graph.node)
     assert (counts["MatMulInteger"], counts["MatMulNBits"], counts["Gemm"]) == (whole, in_blocks, 0)
     assert counts["MatMul"] == 12 * 2  # Attention's two products, which have no weights.

@@ -11,7 +11,7 @@ def download(model: ModelName = None, base_url: BaseUrl = None, adapter: Adapter
     from seecite.models.choose import local_name
     from seecite.models.extractor import EXTRACTOR
     from seecite.readers.options import DEFAULT_SPEECH_MODEL
-    from seecite.runtime.networks import model_folder
+    from seecite.runtime.downloads import model_folder
 
     settings = Settings.load(model=model, base_url=base_url, adapter=adapter)
     names = [
@@ -23,5 +23,5 @@ def download(model: ModelName = None, base_url: BaseUrl = None, adapter: Adapter
     ]
     for name in names:
         results.print(plain(f"{name}: {model_folder(name)}"))
-        if name in onnx_encoders.WIDTHS:
-            results.print(plain(f"{name}, as an ONNX graph: {onnx_encoders.converted(name)}"))
+        if name in onnx_encoders.TEXT_MODELS:
+            results.print(plain(f"{name}, as an ONNX graph: {onnx_encoders.TEXT_MODELS[name].exported()}"))
