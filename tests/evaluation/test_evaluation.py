@@ -135,3 +135,20 @@ def test_a_bad_line_is_named(dataset):
         file.write('\n\n{"id": "x", "question": "Why?"}')
     with pytest.raises(UsageError, match="line 6: answers"):
         Dataset.load(dataset.folder)
+
+
+def test_each_reply_can_be_read_with_its_scores(dataset):
+    for model in (ScriptedModel(*replies()), ScriptedModel()):
+        run(dataset, [TEXT], model)
+    rows = list(map(json.loads, (dataset.folder / "out" / "scores.jsonl").read_text().splitlines()))
+    assert [(row["text"], row["scores"]["wrong"]) for row in rows[:2]] == [("900", 0), ("1", 1)]
+    assert (len(rows), rows[0]["outcome"], rows[0]["cited"]) == (4, "answer", ["a.pdf, page 1"])
+
+
+def test_a_question_is_asked_after_its_history(dataset):
+    dataset.questions[:] = [
+        dataset.questions[0].model_copy(update={"question": "How heavy is it?", "history": [("Who?", "Walrus")]})
+    ]
+    model = ScriptedModel("900", restate={"question": "How heavy is the Walrus?"})
+    run(dataset, [TEXT], model)
+    assert "Walrus" in model.all_requests[0].text

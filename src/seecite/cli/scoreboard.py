@@ -17,6 +17,7 @@ _QUALITY = {
     "mmlongbench": "MMLongBench-Doc rules",
 }
 _COST = {
+    "passage_words": "words in a passage",
     "searches": "searches",
     "repeats": "repeated searches refused",
     "sources_read": "sources read",
@@ -29,6 +30,20 @@ _COST = {
 }
 _SECTIONS = {
     "Search, %": {f"recall@{depth}": f"recall@{depth}" for depth in (1, 3, 5)} | {"span_iou": "best hit's span IoU"},
+    "What the user is shown, %": {
+        "outcome_answer": "an answer",
+        "outcome_passage": "a passage",
+        "outcome_not_found": "not found",
+        "useful": "useful replies",
+        "right_or_evidence": "a right answer, or a passage of the evidence",
+        "right": "answered rightly",
+        "right_among_given": "right among those given",
+        "wrong": "wrong answers",
+        "false_not_found": 'false "not found"',
+        "unanswerable_answer": "unanswerable: an answer",
+        "unanswerable_not_found": "unanswerable: not found",
+        "passage_dump": "passages that are too long",
+    },
     "Before abstention, %": {f"{name}_before": label for name, label in _QUALITY.items()},
     "With abstention, %": _QUALITY,
     "Abstention and citations, %": {
@@ -50,7 +65,7 @@ _SECTIONS = {
         "fidelity_shuffled": "fidelity, shuffled evidence",
         "consistency": "judged consistent",
     },
-    "Cost of a question": _COST,
+    "Length and cost": _COST,
 }
 
 

@@ -14,7 +14,7 @@ from rapidfuzz.distance import Levenshtein
 from seecite.core.terms import terms
 
 _ARTICLES = {"a", "an", "the"}
-_VERDICTS = (["yes"], ["no"])
+VERDICTS = (["yes"], ["no"])
 # MMLongBench-Doc wants these to the letter: links, file names, pages, phone numbers, times, dates, e-mail.
 _LITERAL = re.compile(
     r"https://|\.py$|ipynb$|^page|^\d+(-\d+|\s\d+)?$|[ap]\.m\.|^\d{4}[-\s]\d{2}([-\s]\d{2})?$|^\S+@\S+\.\w+$"
@@ -49,7 +49,7 @@ class Overlap:
 
 def word_overlap(given: list[str], wanted: list[str]) -> Overlap:
     """The overlap of two answers' words. As in HotpotQA, yes and no earn no partial credit."""
-    if given != wanted and (given in _VERDICTS or wanted in _VERDICTS):
+    if given != wanted and (given in VERDICTS or wanted in VERDICTS):
         return Overlap(0.0, 0.0)
     return Overlap.of(given, wanted)
 
@@ -105,7 +105,7 @@ def mmlongbench(answer: str, reference: str, answer_format: str) -> float:
     if answer_format == "Float" and wanted is not None:
         return float(given is not None and any(_close(given, wanted * scale) for scale in (1, 100, Decimal("0.01"))))
     if answer_format == "List":
-        answers, references = (sorted(map(_bare, _elements(text))) for text in (answer, reference))
+        answers, references = (sorted(map(_bare, elements(text))) for text in (answer, reference))
         if len(answers) != len(references):
             return 0.0
         return min((_string_score(*pair) for pair in zip(answers, references, strict=True)), default=1.0)
@@ -136,7 +136,7 @@ def _string_score(answer: str, reference: str) -> float:
     return score if score > 0.5 else 0.0
 
 
-def _elements(text: str) -> list[str]:
+def elements(text: str) -> list[str]:
     try:
         parsed = ast.literal_eval(text.strip()) if text.lstrip().startswith("[") else None
     except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:

@@ -70,6 +70,10 @@ class Question(BaseModel):
     id: str
     question: str = Field(pattern=r"\S")
     answers: list[str]
+    must: list[str] = []
+    """Strings that a useful reply holds all of. A cited file's name, without its ending, counts as held."""
+    history: list[tuple[str, str]] = []
+    """The conversation before it: each question with its answer."""
     answer_format: str | None = None
     document: str | None = None
     """The file or folder to ask within, relative to the corpus."""
@@ -78,6 +82,10 @@ class Question(BaseModel):
     evidence: list[Place] = []
     password: str | None = None
     tags: list[str] = []
+
+    @property
+    def answerable(self) -> bool:
+        return bool(self.answers or self.must or self.evidence)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Running conditions over a dataset. Labels are used to score and to withhold; the agent never sees them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -18,13 +18,15 @@ from seecite.evaluation.judge import is_consistent, is_correct, is_reproduced
 from seecite.evaluation.scoring import (
     RECALL_DEPTHS,
     Estimate,
-    Outcome,
+    Result,
     Scores,
     answer_scores,
     process_scores,
     search_scores,
     summarise,
 )
+from seecite.evaluation.sheet import ScoreSheet
+from seecite.evaluation.shown import Shown
 from seecite.index.ingest.sync import Progress, Report
 from seecite.index.storage.records import FileRecord
 from seecite.library import Library, load_photo
@@ -51,6 +53,13 @@ class Condition:
         parts.append(self.ceiling and "ceiling")
         return " ".join(part for part in parts if isinstance(part, str))
 
+    def applies_to(self, question: Question) -> bool:
+        return bool(question.evidence) or not (self.withhold or self.ceiling)
+
+    def labels(self, question: Question) -> Question:
+        """The question as it is scored. With its evidence withheld, it has no answer."""
+        return question.model_copy(update={"answers": [], "must": [], "evidence": []}) if self.withhold else question
+
 
 def conditions_for(
     strategies: Sequence[str], hits: Sequence[int | None], withhold: bool = False, ceiling: bool = False
@@ -74,7 +83,7 @@ class Evaluation:
     model: Model | None = None
     judge: Model | None = None
     is_worker: bool = False
-    """Whether this is a copy on a cluster, which keeps nothing and hands its outcomes back."""
+    """Whether this is a copy on a cluster, which keeps nothing and hands its results back."""
 
     def index(self, on_progress: Callable[[Progress], None] = lambda progress: None) -> Report:
         """Index the corpus, or just the files that these questions are asked within."""
@@ -89,21 +98,21 @@ class Evaluation:
         self, conditions: Sequence[Condition], on_result: Callable[[Condition, int, int], None] = lambda *_: None
     ) -> dict[str, dict[str, Estimate]]:
         """Each condition's metrics. Whatever an earlier run finished is not run again."""
-        summaries = {}
+        summaries, sheet = {}, ScoreSheet(self.folder / "scores.jsonl")
         for condition in conditions:
-            questions = list(self._questions(condition))
-            outcomes: list[Outcome] = []
+            questions = list(filter(condition.applies_to, self.dataset.questions))
+            results: list[Result] = []
             keys = [self._key(condition, question) for question in questions]
-            waiting = [(condition, q) for key, q in zip(keys, questions, strict=True) if not self._results.get(key)]
+            waiting = [(condition, q) for key, q in zip(keys, questions, strict=True) if not self._journal.get(key)]
             ray = self.library.settings.ray
-            fresh = run_jobs(replace(self, judge=None, is_worker=True).outcome if ray else self.outcome, waiting, ray)
+            fresh = run_jobs(replace(self, judge=None, is_worker=True).result if ray else self.result, waiting, ray)
             for key in keys:
-                on_result(condition, len(outcomes), len(questions))
-                outcomes.append(self._results.get(key) or self._results.put(key, next(fresh)))
-            if condition.strategy is None:
-                scores = [search_scores(self.dataset, *pair) for pair in zip(questions, outcomes, strict=True)]
-            else:
-                scores = [self._scores(*pair, outcomes) for pair in zip(questions, outcomes, strict=True)]
+                on_result(condition, len(results), len(questions))
+                results.append(self._journal.get(key) or self._journal.put(key, next(fresh)))
+            scores = []
+            for question, result in zip(map(condition.labels, questions), results, strict=True):
+                scores.append(self._scores(question, result, results))
+                sheet.add(question, result, scores[-1])
             summaries[str(condition)] = summarise(scores) if scores else {}
         return summaries
 
@@ -120,50 +129,47 @@ class Evaluation:
             scope.hides = lambda source: not is_evidence(source)
         return Toolbox(scope)
 
-    def _questions(self, condition: Condition) -> Iterator[Question]:
-        for question in self.dataset.questions:
-            if question.evidence or not (condition.withhold or condition.ceiling):
-                yield question.model_copy(update={"answers": []}) if condition.withhold else question
-
     def _key(self, condition: Condition, question: Question) -> str:
         model = [self._model_names, self._model_identity] if condition.strategy else None
         return key_of(self._setup, model, str(condition), question)
 
-    def _scores(self, question: Question, outcome: Outcome, every: Sequence[Outcome]) -> Scores:
-        prompts, judge, answer = Prompts(self.library.settings.prompts), self._cached_judge, outcome.guess
+    def _scores(self, question: Question, result: Result, every: Sequence[Result]) -> Scores:
+        if result.usage is None:
+            return search_scores(self.dataset, question, result)
+        prompts, judge, answer = Prompts(self.library.settings.prompts), self._cached_judge, result.guess
         judged = is_correct(judge, prompts, question, answer) if judge and question.answers else None
-        scores = answer_scores(self.dataset, question, outcome, judged)
-        if outcome.answered and judge:
-            scores["consistency"] = is_consistent(judge, prompts, question, outcome.steps, answer)
-        if outcome.answered and self.fidelity:
-            scores["fidelity"] = is_reproduced(self._cached_model, prompts, question, outcome.steps, answer)
+        scores = answer_scores(self.dataset, question, result, judged)
+        if result.answered and judge:
+            scores["consistency"] = is_consistent(judge, prompts, question, result.steps, answer)
+        if result.answered and self.fidelity:
+            scores["fidelity"] = is_reproduced(self._cached_model, prompts, question, result.steps, answer)
             # The control: with another question's summaries, the answer can come only from the model's memory.
             answered = [other for other in every if other.answered]
-            if (other := answered[answered.index(outcome) - 1]) is not outcome:
+            if (other := answered[answered.index(result) - 1]) is not result:
                 scores["fidelity_shuffled"] = is_reproduced(self._cached_model, prompts, question, other.steps, answer)
         return scores
 
-    def outcome(self, job: tuple[Condition, Question]) -> Outcome:
+    def result(self, job: tuple[Condition, Question]) -> Result:
         condition, question = job
         tools = self.tools(question, condition)
         photo = load_photo(question.image and self.dataset.folder / question.image)
         if condition.strategy is None:
             hits = tools.search(Query(question.question, photo), max(RECALL_DEPTHS))
-            return Outcome(question.id, str(condition), [found.item.source for found in hits])
+            return Result(question.id, str(condition), [found.item.source for found in hits])
         strategy = strategy_named(condition.strategy, self.library.settings.memory)
         model = self._cached_model
         model.seconds_saved = 0.0
         agent = Agent(model, replace(strategy, hits=condition.hits or strategy.hits), self.library.settings)
-        answer = agent.answer(question.question, photo, tools)
+        answer = agent.answer(question.question, photo, tools, history=question.history)
         usage = replace(answer.usage, seconds=answer.usage.seconds + model.seconds_saved)
         steps = [(node.query, node.summary) for node in answer.trace.searches]
-        process = process_scores(self.dataset, question, answer.trace, tools)
-        result = answer.answered, answer.guess, answer.citations, usage, steps, process
-        return Outcome(question.id, str(condition), answer.trace.retrieved, *result)
+        process = process_scores(self.dataset, condition.labels(question), answer.trace, tools)
+        result = Shown.of(answer), answer.guess, usage, steps, process
+        return Result(question.id, str(condition), answer.trace.retrieved, *result)
 
     @cached_property
-    def _results(self) -> Journal[Outcome]:
-        return Journal(self.folder / "results.jsonl", Outcome)
+    def _journal(self) -> Journal[Result]:
+        return Journal(self.folder / "results.jsonl", Result)
 
     @cached_property
     def _cached_model(self) -> ReplayingModel:

@@ -1,15 +1,16 @@
-"""One question's outcome and its metrics, and the metrics' means over a set, with bootstrap intervals."""
+"""One question's result and its metrics, and the metrics' means over a set, with bootstrap intervals."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from seecite.agent.answer import Citation, Usage
+from seecite.agent.answer import Usage
 from seecite.agent.trace import Trace
 from seecite.core.source import Source
 from seecite.evaluation import answers
 from seecite.evaluation.dataset import Dataset, Question
+from seecite.evaluation.shown import Shown, is_right, matches, shown_scores
 from seecite.tools.toolbox import Toolbox
 
 RECALL_DEPTHS = (1, 3, 5)
@@ -32,30 +33,33 @@ _HARMONIC_MEANS = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Result:
     """What happened for one question under one condition. A search alone has no usage."""
 
     id: str
     condition: str
     hits: list[Source] = field(default_factory=list)
-    answered: bool = False
+    shown: Shown = field(default_factory=Shown)
     guess: str = ""
-    citations: list[Citation] = field(default_factory=list)
     usage: Usage | None = None
     steps: list[tuple[str, str]] = field(default_factory=list)
     """Each search's query and summary."""
     process: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def answered(self) -> bool:
+        return self.shown.outcome == "answer"
 
-def search_scores(dataset: Dataset, question: Question, outcome: Outcome) -> Scores:
+
+def search_scores(dataset: Dataset, question: Question, result: Result) -> Scores:
     """A search's metrics. Recall is the share of the evidence in the first k hits; for a phrase, any one place."""
     if not question.evidence:
         return {}
     scores = {}
     for depth in RECALL_DEPTHS:
-        found = _found(dataset, question, outcome.hits[:depth])
+        found = _found(dataset, question, result.hits[:depth])
         scores[f"recall@{depth}"] = float(any(found)) if "phrase" in question.tags else sum(found) / len(found)
-    return scores | _timing(dataset, question, outcome.hits[:1], "span_iou")
+    return scores | _timing(dataset, question, result.hits[:1], "span_iou")
 
 
 def process_scores(dataset: Dataset, question: Question, trace: Trace, tools: Toolbox) -> dict[str, float]:
@@ -65,7 +69,7 @@ def process_scores(dataset: Dataset, question: Question, trace: Trace, tools: To
         "repeats": sum(notice.kind == "repeat" for notice in trace.notices),
         "sources_read": len(trace.retrieved),
     }
-    if not (question.evidence and question.answers):
+    if not question.evidence:
         return scores
     read = _found(dataset, question, trace.retrieved)
     scores |= {"evidence_coverage": sum(read) / len(read), "evidence_complete": all(read)}
@@ -87,40 +91,42 @@ def _timing(dataset: Dataset, question: Question, sources: Sequence[Source], nam
     return {name: max(overlaps, default=0.0)} if timed and sources else {}
 
 
-def answer_scores(
-    dataset: Dataset, question: Question, outcome: Outcome, judged: bool | None = None
-) -> dict[str, float]:
+def answer_scores(dataset: Dataset, question: Question, result: Result, judged: bool | None = None) -> dict[str, float]:
     """An answer's metrics. A name ending in `_before` scores the best guess, as if the agent never abstained."""
-    assert outcome.usage
-    quality = quality_of(question, outcome.guess, judged) if question.answers else {}
+    assert result.usage
+    cited = result.shown.citations if result.answered else []
+    quality = quality_of(question, result.guess, judged) if question.answers else {}
+    if question.answerable and judged is None and (question.must or not question.answers):
+        quality["right"] = is_right(dataset, question, result.guess, cited)
     scores = {f"{name}_before": value for name, value in quality.items()}
-    scores |= {name: value * outcome.answered for name, value in quality.items()}
+    scores |= {name: value * result.answered for name, value in quality.items()}
     right = quality.get("right", 0.0)
-    scores["answered"] = outcome.answered
-    if outcome.answered:
+    scores |= shown_scores(dataset, question, result.shown, result.answered and bool(right))
+    scores["answered"] = result.answered
+    if result.answered:
         scores["precision"] = right
     if right:
-        scores["kept"] = outcome.answered
-    if not question.answers:
-        scores["declined"] = not outcome.answered
+        scores["kept"] = result.answered
+    if not question.answerable:
+        scores["declined"] = not result.answered
     if question.answer_format:
         scores["mmlongbench_accuracy"] = scores.get("mmlongbench", scores.get("declined", 0.0))
-        if outcome.answered:
+        if result.answered:
             scores["mmlongbench_precision"] = quality.get("mmlongbench", 0.0)
-    if outcome.citations and question.evidence:
-        on_evidence = [any(dataset.holds(place, c.source) for place in question.evidence) for c in outcome.citations]
+    if cited and question.evidence:
+        on_evidence = [any(dataset.holds(place, c.source) for place in question.evidence) for c in cited]
         scores["citation_accuracy"] = sum(on_evidence) / len(on_evidence)
-    scores |= _timing(dataset, question, [citation.source for citation in outcome.citations], "citation_iou")
-    scores |= dataset.official_scores(question, outcome.guess if outcome.answered else "", outcome.citations)
-    return scores | outcome.process | vars(outcome.usage)
+    scores |= _timing(dataset, question, [citation.source for citation in cited], "citation_iou")
+    scores |= dataset.official_scores(question, result.guess if result.answered else "", cited)
+    return scores | result.process | vars(result.usage)
 
 
 def quality_of(question: Question, guess: str, judged: bool | None = None) -> dict[str, float]:
-    """Each metric against the best reference. What is `right` is up to the judge, the set's rules or exact match."""
+    """Each metric against the best reference. What is `right` is up to the judge, the set's rules or `matches`."""
     quality = {
         name: max(metric(guess, wanted) for wanted in question.answers) for name, metric in ANSWER_METRICS.items()
     }
-    right = quality["exact_match"] > 0
+    right = quality["exact_match"] > 0 or matches(question, guess)
     if question.answer_format:
         rule = question.answer_format
         quality["mmlongbench"] = max(answers.mmlongbench(guess, wanted, rule) for wanted in question.answers)

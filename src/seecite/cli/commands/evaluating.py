@@ -9,7 +9,7 @@ from typer import Argument, Option
 import seecite
 from seecite.cli.commands.library import indexing
 from seecite.cli.options import Adapter, BaseUrl, Json, ModelName, Profile, Ray
-from seecite.cli.terminal import messages, print_json, progress_bar
+from seecite.cli.terminal import messages, plain, print_json, progress_bar
 from seecite.core.settings import MemoryPolicy
 
 
@@ -74,4 +74,5 @@ def evaluate(
     with progress_bar() as update:
         summaries = evaluation.run(conditions, lambda condition, done, total: update(str(condition), done, total))
     print_json(summaries) if json else show_scoreboard(summaries)
+    messages.print(plain(f"Each question's reply and scores are in {out / 'scores.jsonl'}", "dim"))
     raise typer.Exit(1 if report.failed else 0)
