@@ -26,6 +26,7 @@ from seecite.core.retrieval import Query
 from seecite.core.settings import Settings
 from seecite.core.source import Source
 from seecite.core.tables import QueryResult, TableInfo
+from seecite.extraction.rows import Fields, Row, checked_fields, extracted
 from seecite.index.index import Index
 from seecite.index.ingest.status import Status
 from seecite.index.ingest.sync import Progress, Report
@@ -43,7 +44,11 @@ from seecite.tools.topics import Topic
 log = logging.getLogger(__name__)
 
 PHOTO_EDGE = 2048
-_REMOVAL_HOOKS = ["seecite.tools.labels:forget_removed", "seecite.serve.history:forget_removed"]
+_REMOVAL_HOOKS = [
+    "seecite.tools.labels:forget_removed",
+    "seecite.extraction.cache:forget_removed",
+    "seecite.serve.history:forget_removed",
+]
 """All that keeps files' text outside the index. By name, since a front end must be told even when it is not running."""
 
 Photo = PathLike | Image | None
@@ -203,6 +208,24 @@ class Library:
         for done, path in enumerate(paths):
             on_progress(Progress(path, done, len(paths)))
             yield path, self.ask(question, within=path, **options)
+
+    def extract(
+        self,
+        fields: Fields,
+        within: Within | None = None,
+        *,
+        kind: str | Sequence[str] | None = None,
+        since: Day = None,
+        until: Day = None,
+        where: Where = None,
+        model: PathLike | Model | None = None,
+        resume: bool = True,
+        on_progress: Callable[[Progress], None] = lambda progress: None,
+    ) -> Iterator[Row]:
+        """Yields each file's path and its fields' answers, by name. Cells that were worked out before are reused."""
+        described, scope = checked_fields(fields), self.scope(within, Filters.of(kind, since, until, where))
+        agent = Agent(self.model(model), strategy_named("full", self.settings.memory), self.settings)
+        return extracted(agent, scope, described, resume, on_progress)
 
     def map(
         self,

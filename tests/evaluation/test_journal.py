@@ -3,7 +3,8 @@ import os
 import pytest
 
 from seecite.core.errors import UsageError
-from seecite.evaluation.journal import Journal, key_of
+from seecite.core.keys import key_of
+from seecite.evaluation.journal import Journal
 from seecite.models.protocol import Reply
 
 ONE, TWO = key_of(1), key_of(2)

@@ -12,7 +12,7 @@ from PIL import Image
 
 from seecite.core.errors import ModelError
 from seecite.serve import uploads
-from seecite.serve.api import questions
+from seecite.serve.api import jobs
 from tests.doubles import draft
 from tests.files import lettered, write_video
 from tests.serving import QUESTION, expert, serving, until
@@ -145,16 +145,16 @@ def test_too_large_a_body_is_refused_unread(site, route, size):
 def test_a_full_queue_is_refused_and_clients_that_leave_stop_their_work(site):
     may_go_on = threading.Event()
     site.model = expert(read=lambda request: may_go_on.wait(60) and {"evidence": [{"source": 1, "finding": "A page"}]})
-    waiting = [site.open("/api/ask", {"question": QUESTION}, **STREAM) for _ in range(questions.QUEUE)]
+    waiting = [site.open("/api/ask", {"question": QUESTION}, **STREAM) for _ in range(jobs.QUEUE)]
     assert site.status("/api/ask", {"question": QUESTION}) == 429
-    until(lambda: len(site.model.all_requests) == 2 * questions.AT_ONCE)
+    until(lambda: len(site.model.all_requests) == 2 * jobs.AT_ONCE)
     for response in waiting:
         response.close()
     time.sleep(1)
     abandoned, site.model = site.model, expert()
     may_go_on.set()
     assert site.json("/api/ask", {"question": QUESTION})["text"] == "120"
-    assert len(abandoned.all_requests) == 2 * questions.AT_ONCE
+    assert len(abandoned.all_requests) == 2 * jobs.AT_ONCE
 
 
 def test_the_official_client_can_chat_with_pictures_and_follow_ups(site):

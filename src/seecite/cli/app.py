@@ -11,15 +11,16 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from seecite.cli.commands import asking, downloading, evaluating, library, reading, serving, training
+from seecite.cli.commands import asking, downloading, evaluating, extracting, library, reading, serving, training
 from seecite.cli.terminal import MessageHandler, allow_any_character, messages, plain, results
 from seecite.core.errors import SeeciteError, UsageError
 
-_LONG_RUNNING = ("eval", "synthesize", "train", "serve", "mcp")
+_LONG_RUNNING = ("extract", "eval", "synthesize", "train", "serve", "mcp")
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command("index")(library.index)
 app.command("ask")(asking.ask)
+app.command("extract")(extracting.extract)
 app.command("search")(asking.search)
 for command in (
     reading.files,

@@ -14,6 +14,7 @@ from seecite.cli.terminal import messages, plain, results
 from seecite.core.items import Hit
 from seecite.core.source import Source
 from seecite.index.storage.records import Failure
+from seecite.report.outcomes import is_shown_already, marked_runs, other_hits, passage_lead
 
 if TYPE_CHECKING:  # They import the store, which a command that uses a server has no need of.
     from seecite import Report, Status, Topic
@@ -27,15 +28,36 @@ def show_progress(line: str | None) -> None:
 
 
 def show_answer(answer: Answer) -> None:
-    results.print(plain(answer.text, ("" if "\n" in answer.text else "bold") if answer.answered else "yellow"))
+    if answer.outcome == "passage":
+        results.print(f"{passage_lead(answer)}\n", style="yellow")
+        if answer.heading:
+            results.print(plain(answer.heading, "bold"))
+        _print_wrapped(marked(answer))
+    else:
+        first, *rest = answer.text.split("\n")
+        style = "" if first.startswith("- ") else "bold"
+        _print_wrapped(Text("\n").join([plain(first, style if answer.answered else "yellow"), *map(plain, rest)]))
     if answer.explanation:
-        results.print(plain(answer.explanation, "dim"))
+        _print_wrapped(plain("\n" * ("\n" in answer.text) + answer.explanation, "dim"))
     for number, citation in enumerate(answer.citations, 1):
         results.print(Text.assemble(f"\n[{number}] ", place(citation.source)))
-        _indented(f"“{citation.quote}”" if citation.quote else "(seen in the picture)", 1000)
-    if answer.closest:
-        results.print("\nClosest sources:")
-        show_hits(answer.closest)
+        if not is_shown_already(citation, answer):
+            _indented(f"“{citation.quote}”" if citation.quote else "(seen in the picture)", 1000)
+    if hits := other_hits(answer):
+        results.print(f"\n{'Other' if answer.citations else 'Closest'} sources:")
+        show_hits(hits)
+    if answer.caveats:
+        _print_wrapped(plain("".join(f"\nNote: {caveat}" for caveat in answer.caveats), "yellow"))
+
+
+def marked(answer: Answer) -> Text:
+    """A passage, with its key words picked out."""
+    return Text().join(plain(run, "bold underline" * is_key) for run, is_key in marked_runs(answer))
+
+
+def _print_wrapped(text: Text) -> None:
+    """In a terminal, lines break between words. In a file or pipe they stay whole."""
+    results.print(text, soft_wrap=not results.is_terminal, width=min(results.width, 100))
 
 
 def show_hits(hits: Sequence[Hit]) -> None:

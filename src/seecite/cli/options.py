@@ -9,6 +9,7 @@ from seecite.core.errors import UsageError
 from seecite.core.settings import ProfileName
 
 _MODEL = "Model"
+NOTHING_IN_SCOPE = "No file is in scope. Widen --within, --kind, --where, --since or --until."
 
 LibraryOption = Annotated[
     str | None, Option("--library", description="Where the index is kept.", show_default="./.seecite")
@@ -18,6 +19,7 @@ Passwords = Annotated[
     list[str] | None, Option("--password", description="A password to try on locked PDFs. Repeatable.")
 ]
 Within = Annotated[list[str] | None, Option("--within", description="Only this file, folder or glob. Repeatable.")]
+From = Annotated[list[str] | None, Option("--from", description="Index this path first, and keep to it.")]
 Photo = Annotated[Path | None, Option("--image", description="A photo that goes with the words.")]
 ModelName = Annotated[
     str | None,
@@ -57,6 +59,12 @@ Server = Annotated[
     str | None,
     Option("--server", envvar="SEECITE_SERVER", description="Use the library and models of a running `seecite serve`."),
 ]
+
+
+def check_writable(*outputs: Path | None) -> None:
+    for output in filter(None, outputs):
+        if not output.parent.is_dir() or output.is_dir():
+            raise UsageError(f"Cannot write to {output}. Name a file in a folder that exists.")
 
 
 def conditions(where: list[str] | None) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Files of results and replies that are appended to as a run goes, so that it can be killed and resumed."""
 
-import hashlib
 import json
 import re
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from seecite.core.errors import UsageError
+from seecite.core.keys import key_of
 from seecite.models.protocol import Model, Reply, Request
 
 
@@ -66,10 +66,6 @@ class Journal[Value]:
             raise ValueError("a foreign key")
         with suppress(ValidationError):  # A value in an older shape is worked out again.
             self._values[row["key"]] = self._adapter.validate_python(row)
-
-
-def key_of(*parts: Any) -> str:
-    return hashlib.sha256(to_json(parts)).hexdigest()[:32]
 
 
 def make_private_folder(folder: Path) -> None:

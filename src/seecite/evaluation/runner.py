@@ -6,14 +6,14 @@ from functools import cached_property
 from itertools import product
 from pathlib import Path
 
-import seecite
 from seecite.agent.agent import Agent
 from seecite.agent.prompting.templates import Prompts
 from seecite.agent.strategies import strategy_named
+from seecite.core.keys import key_of
 from seecite.core.retrieval import Query
 from seecite.core.source import Source
 from seecite.evaluation.dataset import Dataset, Question
-from seecite.evaluation.journal import Journal, ReplayingModel, key_of, make_private_folder
+from seecite.evaluation.journal import Journal, ReplayingModel, make_private_folder
 from seecite.evaluation.judge import is_consistent, is_correct, is_reproduced
 from seecite.evaluation.scoring import (
     RECALL_DEPTHS,
@@ -27,14 +27,13 @@ from seecite.evaluation.scoring import (
 )
 from seecite.evaluation.sheet import ScoreSheet
 from seecite.evaluation.shown import Shown
+from seecite.extraction.fingerprints import agent_key, weights_key
 from seecite.index.ingest.sync import Progress, Report
 from seecite.index.storage.records import FileRecord
 from seecite.library import Library, load_photo
 from seecite.models.protocol import Model
 from seecite.runtime.executor import run_jobs
 from seecite.tools.toolbox import Toolbox
-
-_DECISIVE = {"profile", "constrain", "memory", "searches"}
 
 
 @dataclass(frozen=True)
@@ -199,19 +198,11 @@ class Evaluation:
 
     @cached_property
     def _model_identity(self) -> str:
-        """A key for the model's server and weights. A folder can be trained into again, so its files' times count."""
-        settings = self.library.settings
-        folders = [Path(name).expanduser() for name in (settings.model, settings.adapter) if name]
-        weights = [file.stat().st_mtime_ns for folder in folders for file in sorted(folder.glob("*.safetensors"))]
-        return key_of(settings.base_url, weights) if settings.base_url or weights else ""
+        return weights_key(self.library.settings)
 
     @cached_property
     def _setup(self) -> str:
         """A key for everything besides the model that a result depends on."""
-        settings, package = self.library.settings, Path(seecite.__file__).parent
-        own_prompts = Path(settings.prompts).expanduser().glob("*.txt") if settings.prompts else []
-        files = sorted([*package.rglob("*.py"), *package.rglob("*.txt"), *own_prompts])
-        code = [file.read_text("utf-8") for file in files]
         content = [(record.path, record.digest) for record in self._files.values()]
         encoders = self.library.scope().searcher.store.manifest
-        return key_of(code, content, encoders, self.pooled, settings.model_dump(include=_DECISIVE))
+        return key_of(agent_key(self.library.settings), content, encoders, self.pooled)

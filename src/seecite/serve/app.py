@@ -18,6 +18,7 @@ from seecite.report import page
 from seecite.serve.api.answers import answer_routes
 from seecite.serve.api.chat import chat_routes
 from seecite.serve.api.content import content_routes
+from seecite.serve.api.extract import extract_routes
 from seecite.serve.api.guard import Guard, error_response
 from seecite.serve.api.questions import Questions
 from seecite.serve.api.tools import tool_routes
@@ -62,6 +63,7 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
     app.include_router(content_routes(library, arrivals, queue))
     app.include_router(tool_routes(library))
     app.include_router(answer_routes(library, questions))
+    app.include_router(extract_routes(library))
     app.include_router(chat_routes(questions))
 
     @app.exception_handler(errors.SeeciteError)

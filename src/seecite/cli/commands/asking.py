@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 import seecite
 from seecite.cli import options
-from seecite.cli.commands.library import indexing
+from seecite.cli.commands.library import index_first
 from seecite.cli.terminal import messages, plain, print_json, progress_bar
 from seecite.core.errors import SeeciteError, UsageError
 from seecite.core.settings import MemoryPolicy
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def ask(
     question: Annotated[str, Argument(description="The question, in quotes.")],
-    from_: Annotated[list[str] | None, Option("--from", description="Index this path first and ask within it.")] = None,
+    from_: options.From = None,
     within: options.Within = None,
     kind: options.Kinds = None,
     since: options.Since = None,
@@ -58,9 +58,7 @@ def ask(
         raise UsageError("--csv writes the table that --each makes. Add --each.")
     if each and (open_ or report or trace):
         raise UsageError("--open, --report and --trace are for one answer. Leave them out, or leave out --each.")
-    for output in filter(None, [csv, report, trace]):
-        if not output.parent.is_dir() or output.is_dir():
-            raise UsageError(f"Cannot write to {output}. Name a file in a folder that exists.")
+    options.check_writable(csv, report, trace)
     settings = {"model": model, "base_url": base_url, "adapter": adapter, "profile": profile, "memory": memory}
     request: dict[str, Any] = {"question": question, "image": image, "within": within or from_, "strategy": strategy}
     request |= {"kind": kind, "since": since, "until": until, "where": options.conditions(where)}
@@ -71,7 +69,7 @@ def ask(
         answer, page = _ask_server(server, request)
     else:
         opened = seecite.Library(library, **settings)
-        failed = bool(from_) and _index_first(opened, from_ or [], password or [], exclude)
+        failed = bool(from_) and index_first(opened, from_ or [], password or [], exclude)
         if each:
             _ask_each(opened, request, csv, json)
             raise typer.Exit(1 if failed else 0)
@@ -111,20 +109,6 @@ def search(
         messages.print("Nothing was found.")
 
 
-def _index_first(library: Library, paths: list[str], passwords: list[str], exclude: list[str] | None) -> bool:
-    """Whether any file failed."""
-    from seecite.cli.display import show_report
-
-    if library.settings.model or library.settings.base_url:
-        library.model()  # A wrong name or address shows now, not after the indexing.
-    with indexing() as on_progress:
-        report = library.add(*paths, passwords=passwords, exclude=exclude, on_progress=on_progress)
-    show_report(report, messages)
-    if not (report.added or report.updated or report.unchanged):
-        raise SeeciteError(f"Nothing in {', '.join(paths)} could be read. Name documents, pictures or recordings.")
-    return bool(report.failed)
-
-
 def _ask_here(library: Library, request: dict[str, Any]) -> tuple[Answer, Callable[[], str]]:
     """The answer, and a way to get its report."""
     from seecite.cli.display import show_progress
@@ -147,7 +131,8 @@ def _ask_server(address: str, request: dict[str, Any]) -> tuple[Answer, Callable
 
 
 def _ask_each(library: Library, request: dict[str, Any], csv: Path | None, json: bool) -> None:
-    from seecite.cli.answer_table import show_table, write_csv
+    from seecite.cli.answer_table import answer_grid, show_answers
+    from seecite.report.spreadsheet import as_csv
 
     answers: dict[str, Answer] = {}
     try:
@@ -158,14 +143,14 @@ def _ask_each(library: Library, request: dict[str, Any], csv: Path | None, json:
                 answers[path] = answer
     finally:
         # A failure at the hundredth file must not cost the answers before it.
-        if answers:
-            print_json([{"path": path, **vars(answer)} for path, answer in answers.items()]) if json else show_table(
-                answers
-            )
+        if answers and json:
+            print_json([{"path": path, **vars(each), "outcome": each.outcome} for path, each in answers.items()])
+        elif answers:
+            show_answers(answers)
         if answers and csv:
-            write_csv(answers, csv)
+            csv.write_bytes(as_csv(answer_grid(answers)))
     if not answers:
-        raise SeeciteError("No file is in scope. Widen --within, --kind, --since or --until.")
+        raise SeeciteError(options.NOTHING_IN_SCOPE)
 
 
 def _write_report(page: str, path: Path | None, open_: bool) -> None:

@@ -12,6 +12,7 @@ from typer import Argument, Option
 import seecite
 from seecite.cli.options import Adapter, BaseUrl, Exclude, Jobs, Json, LibraryOption, ModelName, Passwords, Profile, Ray
 from seecite.cli.terminal import messages, print_json, progress_bar, results
+from seecite.core.errors import SeeciteError
 
 if TYPE_CHECKING:
     from seecite.index.ingest.sync import Progress
@@ -94,3 +95,17 @@ def indexing() -> Iterator[Callable[[Progress], None]]:
     except KeyboardInterrupt:
         messages.print("Stopped. The finished files are kept; index again to go on.")
         raise typer.Exit(130) from None
+
+
+def index_first(library: seecite.Library, paths: list[str], passwords: list[str], exclude: list[str] | None) -> bool:
+    """Index the paths of --from, and tell whether any file failed."""
+    from seecite.cli.display import show_report
+
+    if library.settings.model or library.settings.base_url:
+        library.model()  # A wrong name or address shows now, not after the indexing.
+    with indexing() as on_progress:
+        report = library.add(*paths, passwords=passwords, exclude=exclude, on_progress=on_progress)
+    show_report(report, messages)
+    if not (report.added or report.updated or report.unchanged):
+        raise SeeciteError(f"Nothing in {', '.join(paths)} could be read. Name documents, pictures or recordings.")
+    return bool(report.failed)

@@ -143,12 +143,12 @@ def query(
     json: Json = False,
 ) -> None:
     """Run read-only SQL over the tables in the files."""
-    from seecite.cli.answer_table import save_csv
     from seecite.cli.display import place
+    from seecite.report.spreadsheet import as_csv
 
     result = seecite.Library(library).query(sql, within)
     if csv:
-        save_csv(result.columns, (list(map(_text, row)) for row in result.rows), csv)
+        csv.write_bytes(as_csv([result.columns, *(list(map(_text, row)) for row in result.rows)]))
     if json:
         print_json(result.to_json())
         return

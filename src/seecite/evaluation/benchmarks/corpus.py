@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from seecite.core.errors import UsageError
-from seecite.evaluation.journal import key_of, make_private_folder, not_ours
+from seecite.core.keys import key_of
+from seecite.evaluation.journal import make_private_folder, not_ours
 
 _MANIFEST = ".seecite-corpus"
 

@@ -12,12 +12,13 @@ from urllib.parse import unquote
 from pydantic import Field, field_validator
 
 from seecite.core.errors import UsageError
+from seecite.core.keys import key_of
 from seecite.evaluation.answers import in_digits, numbers, range_iou, same_words, squad_words
 from seecite.evaluation.benchmarks.benchmark import PICTURES, Benchmark, files_by_stem
 from seecite.evaluation.benchmarks.corpus import Corpus
 from seecite.evaluation.benchmarks.rows import Row, Text
 from seecite.evaluation.dataset import Attempt
-from seecite.evaluation.journal import Journal, key_of
+from seecite.evaluation.journal import Journal
 
 log = logging.getLogger(__name__)
 _SYNONYMS = {"none": "0", "true": "yes", "false": "no"}

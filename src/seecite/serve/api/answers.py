@@ -1,6 +1,5 @@
 """The routes for asking, and for past answers."""
 
-import json
 from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -20,6 +19,7 @@ from seecite.library import Library
 from seecite.readers.kinds import is_recording
 from seecite.report.narration import narrated
 from seecite.report.page import fragment_html, report_html
+from seecite.serve.api.jobs import server_event
 from seecite.serve.api.questions import Questions, answer_from
 from seecite.serve.api.requests import AskRequest
 from seecite.serve.documents import as_json
@@ -57,13 +57,15 @@ def answer_routes(library: Library, questions: Questions) -> APIRouter:
         try:
             async for event in events:
                 if isinstance(event, Answer):
-                    yield _event("answer", await run_in_threadpool(finished, event))
+                    yield server_event("answer", await run_in_threadpool(finished, event))
                     continue
                 _grow(growing, event)
                 html = await run_in_threadpool(drawn, growing, None)
-                yield _event(type(event).__name__.lower(), {**as_json(event), "line": narrated(event), "html": html})
+                yield server_event(
+                    type(event).__name__.lower(), {**as_json(event), "line": narrated(event), "html": html}
+                )
         except SeeciteError as error:
-            yield _event("error", {"message": str(error)})
+            yield server_event("error", {"message": str(error)})
 
     @routes.post("/ask")
     async def ask(asked: AskRequest, request: Request) -> Any:
@@ -112,7 +114,3 @@ def _grow(trace: Trace, event: Event) -> None:
         trace.notices.append(event)
     elif isinstance(event, Intent):
         trace.intent = event
-
-
-def _event(name: str, data: Any) -> str:
-    return f"event: {name}\ndata: {json.dumps(data)}\n\n"

@@ -11,11 +11,11 @@ from seecite.agent.grounding.quotes import best_quote
 from seecite.agent.wording import answer_type
 from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.items import Item
+from seecite.core.keys import key_of
 from seecite.core.paths import absolute, is_remote
 from seecite.core.source import Source
 from seecite.core.terms import terms
 from seecite.evaluation.dataset import Place, Question, blaming_line
-from seecite.evaluation.journal import key_of
 from seecite.library import Library, load_photo
 from seecite.tools.toolbox import Toolbox
 

@@ -1,0 +1,1 @@
+"""A table of named fields across files."""
