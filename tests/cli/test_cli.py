@@ -70,7 +70,8 @@ def test_the_commands_in_the_readme_run(seecite, expert, server, folder, monkeyp
 
 def test_json_has_the_python_objects_fields(seecite, expert):
     answer = json.loads(seecite("ask", "What is the rent?", *expert, "--json")[1])
-    assert set(answer) == {"answered", "text", "explanation", "guess", "citations", "closest", "usage", "trace"}
+    assert set(answer) >= {"answered", "text", "explanation", "guess", "citations", "closest", "usage", "trace"}
+    assert (answer["outcome"], answer["caveats"]) == ("answer", [])
     assert set(answer["citations"][0]["source"]) >= {"path", "page", "box", "start", "end", "lines", "heading"}
     assert set(json.loads(seecite("search", "rent", "--json")[1])[0]) >= {"source", "text", "score"}
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from seecite.agent.answer import Answer
 from seecite.core.errors import MissingPathError
 from seecite.core.paths import folder_of
 from seecite.core.source import Source
@@ -15,6 +16,7 @@ from seecite.index.storage.records import FileRecord
 from seecite.index.storage.rows import file_id
 from seecite.library import Library
 from seecite.readers.kinds import kind_of
+from seecite.report.outcomes import fields_of
 from seecite.tools.files import File
 
 _SOURCE_FIELDS = {field.name for field in fields(Source)}
@@ -77,4 +79,5 @@ def as_json(value: Any) -> Any:
             return node | {"document": file_id(node["path"])}
         return {name: marked(child) for name, child in node.items()}
 
+    value = fields_of(value) if isinstance(value, Answer) else value
     return marked(to_jsonable_python(value.to_json() if isinstance(value, QueryResult) else value))

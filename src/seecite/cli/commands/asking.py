@@ -50,6 +50,7 @@ def ask(
     from seecite.agent.strategies import strategy_named
     from seecite.agent.wording import checked_question
     from seecite.cli.display import show_answer
+    from seecite.report.outcomes import fields_of
 
     # Slips that are quick to spot must not wait for indexing, or cost an answer.
     checked_question(question)
@@ -74,7 +75,7 @@ def ask(
             _ask_each(opened, request, csv, json)
             raise typer.Exit(1 if failed else 0)
         answer, page = _ask_here(opened, request)
-    print_json(answer) if json else show_answer(answer)
+    print_json(fields_of(answer)) if json else show_answer(answer)
     if trace:
         answer.trace.save(trace)
     if report or open_:
@@ -132,6 +133,7 @@ def _ask_server(address: str, request: dict[str, Any]) -> tuple[Answer, Callable
 
 def _ask_each(library: Library, request: dict[str, Any], csv: Path | None, json: bool) -> None:
     from seecite.cli.answer_table import answer_grid, show_answers
+    from seecite.report.outcomes import fields_of
     from seecite.report.spreadsheet import as_csv
 
     answers: dict[str, Answer] = {}
@@ -144,7 +146,7 @@ def _ask_each(library: Library, request: dict[str, Any], csv: Path | None, json:
     finally:
         # A failure at the hundredth file must not cost the answers before it.
         if answers and json:
-            print_json([{"path": path, **vars(each), "outcome": each.outcome} for path, each in answers.items()])
+            print_json([{"path": path, **fields_of(each)} for path, each in answers.items()])
         elif answers:
             show_answers(answers)
         if answers and csv:

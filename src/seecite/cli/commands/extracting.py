@@ -36,6 +36,7 @@ def extract(
     """Make a table with a row for each file and a column for each field. A run that was stopped resumes."""
     from seecite.cli.answer_table import show_fields
     from seecite.extraction.rows import Row, checked_fields
+    from seecite.report.outcomes import fields_of
     from seecite.report.spreadsheet import as_csv, as_xlsx, field_grid
 
     parts = (field.partition("=") for field in fields)
@@ -65,7 +66,7 @@ def extract(
     if not rows:
         raise SeeciteError(options.NOTHING_IN_SCOPE)
     if json:
-        print_json([{"path": path, "fields": cells} for path, cells in rows])
+        print_json([{"path": path, "fields": {n: fields_of(a) for n, a in cells.items()}} for path, cells in rows])
     else:
         show_fields(list(described), rows)
     for path, encoded in ((csv, as_csv), (xlsx, as_xlsx)):
