@@ -1,5 +1,7 @@
 import asyncio
 
+from seecite import Source
+from tests.answers import passage_of
 from tests.conftest import EXAMPLES
 
 NOTES = EXAMPLES / "corpus" / "notes.md"
@@ -27,3 +29,16 @@ def test_llamaindex_gets_the_hits_with_their_places(report):
     ]
     assert nodes[0].metadata["page"] == 2
     assert asyncio.run(SeeciteRetriever(report, within=NOTES).aretrieve("station"))[0].metadata["path"] == str(NOTES)
+
+
+def test_both_can_ask_and_are_told_the_outcome(report):
+    from seecite.integrations.langchain import SeeciteTool
+    from seecite.integrations.llamaindex import SeeciteQueryEngine
+
+    passage = passage_of("Plug it in.", Source(str(NOTES), lines=(1, 2)), caveats=["One was skipped."])
+    report.ask = lambda question: passage
+    call = {"type": "tool_call", "id": "1", "name": "ask_files", "args": {"question": "How?"}}
+    message, response = SeeciteTool(library=report).invoke(call), SeeciteQueryEngine(library=report).query("How?")
+    assert message.artifact is passage and message.content == str(response)
+    assert "No direct answer" in message.content and "One was skipped." in message.content
+    assert (response.metadata["outcome"], response.source_nodes[0].text) == ("passage", "Plug it in.")

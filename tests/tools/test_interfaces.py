@@ -9,7 +9,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from seecite.cli.app import app
-from seecite.serve import mcp_tools
+from seecite.serve.mcp import results
+from seecite.serve.mcp.server import create_server
 from tests.serving import serving
 
 TOTAL = "SELECT sum(cost) AS total FROM costs"
@@ -34,7 +35,7 @@ def http(office, tmp_path):
 @pytest.fixture
 def mcp(office):
     async def once(tool, arguments):
-        async with Client(mcp_tools.create_server(office)) as client:
+        async with Client(create_server(office)) as client:
             return (await client.call_tool(tool, arguments)).content[0].text
 
     return lambda tool, **arguments: asyncio.run(once(tool, arguments))
@@ -67,7 +68,7 @@ def test_all_interfaces_give_the_same_fields(command, http, mcp):
         ("query", [TOTAL], {"sql": TOTAL}, None),
     ]:
         served, told = http(tool, **arguments), json.loads(mcp(tool, **arguments))
-        assert served == (told[field] if field else told)
+        assert results.trimmed(served) == (told[field] if field else told)
         assert without_ids(served) == json.loads(command(tool, *typed, "--json")) != []
     assert (
         http("read", pages="2", **manual)["text"]
@@ -86,9 +87,10 @@ def test_a_request_names_a_folder_by_id_and_never_by_path(http, mcp, folder):
 
 
 def test_mcp_marks_a_cut_and_goes_on_from_it(mcp, monkeypatch):
-    monkeypatch.setattr(mcp_tools, "_MOST_LISTED", 3)
-    monkeypatch.setattr(mcp_tools, "_MOST_CHARACTERS", 10)
+    monkeypatch.setattr(results, "MOST_LISTED", 3)
     first, rest = json.loads(mcp("files")), json.loads(mcp("files", offset=3))
     assert (first["note"], len(rest["files"]), "note" in rest) == ("There are 4 in all. Go on with offset=3.", 1, False)
+    monkeypatch.setattr(results, "MOST_CHARACTERS", 10)
+    assert json.loads(mcp("files"))["note"].endswith("offset=1.")
     assert mcp("read", document=first["files"][0]["document"]).startswith("# Handbook\n\n<!-- Cut here")
     assert "the file has 3" in mcp("view", document=first["files"][1]["document"], page=9)

@@ -11,7 +11,6 @@ from typing import Any
 
 from pydantic_core import to_json
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Column
 from rich.text import Text
 
@@ -57,6 +56,8 @@ class MessageHandler(logging.Handler):
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
     """Yields a function of (label, done, total). Off a terminal, a line is printed now and then instead."""
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
     bar = Progress(
         TextColumn("{task.description}", markup=False, table_column=Column(width=40, no_wrap=True)),
         BarColumn(),

@@ -16,6 +16,7 @@ from seecite.core.errors import UnreadableError
 from seecite.core.source import Source
 from seecite.library import Library
 from seecite.readers.picture import jpeg
+from seecite.report.outcomes import is_shown_already, marked_runs, other_hits, passage_lead
 
 WIDTH, HEIGHT = 200, 56
 _ACROSS, _DOWN = 224, 92
@@ -23,6 +24,7 @@ FOLDER = Path(__file__).parent
 _TEMPLATES = Environment(
     loader=FileSystemLoader(FOLDER), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
+_TEMPLATES.globals.update({each.__name__: each for each in (passage_lead, marked_runs, is_shown_already, other_hits)})
 
 PictureAddress = Callable[[Source, int, bool], str | None]
 """From a source, a size and whether to crop, to where its picture is. None if it has none."""

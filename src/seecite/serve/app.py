@@ -23,6 +23,7 @@ from seecite.serve.api.guard import Guard, error_response
 from seecite.serve.api.questions import Questions
 from seecite.serve.api.tools import tool_routes
 from seecite.serve.indexing import IndexingQueue
+from seecite.serve.mcp.server import http_app
 from seecite.serve.uploads import Uploads
 
 LARGEST_REQUEST = 40_000_000
@@ -43,10 +44,12 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
     library.create()
     questions, queue = Questions(library), IndexingQueue(library)
     arrivals = Uploads(library, uploads, queue)
+    mcp = http_app(library, questions, LARGEST_REQUEST)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        yield
+        async with mcp.router.lifespan_context(mcp):
+            yield
         queue.stop()
 
     # FastAPI's own pages for the schema load their scripts from another host.
@@ -64,7 +67,8 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
     app.include_router(tool_routes(library))
     app.include_router(answer_routes(library, questions))
     app.include_router(extract_routes(library))
-    app.include_router(chat_routes(questions))
+    app.include_router(chat_routes(library, questions))
+    app.router.routes.extend(mcp.routes)
 
     @app.exception_handler(errors.SeeciteError)
     def explain(request: Request, error: errors.SeeciteError) -> Response:

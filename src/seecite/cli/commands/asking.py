@@ -46,7 +46,7 @@ def ask(
     server: options.Server = None,
     json: options.Json = False,
 ) -> None:
-    """Answer a question with citations, or say that the files do not hold the answer."""
+    """Give a cited answer, or else the passage that may hold it, or say that the files lack it."""
     from seecite.agent.strategies import strategy_named
     from seecite.agent.wording import checked_question
     from seecite.cli.display import show_answer
@@ -114,11 +114,15 @@ def _ask_here(library: Library, request: dict[str, Any]) -> tuple[Answer, Callab
     """The answer, and a way to get its report."""
     from seecite.cli.display import show_progress
     from seecite.report.narration import narrated
-    from seecite.report.page import report_html
+
+    def page() -> str:
+        from seecite.report.page import report_html
+
+        return report_html(library, answer)
 
     with messages.status("Working"):
         answer = library.ask(on_event=lambda event: show_progress(narrated(event)), **request)
-    return answer, lambda: report_html(library, answer)
+    return answer, page
 
 
 def _ask_server(address: str, request: dict[str, Any]) -> tuple[Answer, Callable[[], str]]:

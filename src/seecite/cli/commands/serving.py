@@ -54,8 +54,8 @@ def mcp(
     profile: Profile = None,
     library: LibraryOption = None,
 ) -> None:
-    """Offer search, view, map and ask to an agent, over MCP on standard input and output."""
-    from seecite.serve.mcp_tools import create_server
+    """Offer the library's tools to an agent, over MCP on standard input and output."""
+    from seecite.serve.mcp.server import create_server
 
     opened = seecite.Library(library, model=model, base_url=base_url, adapter=adapter, profile=profile)
     opened.scope()  # A wrong --library shows now, not at the first call.

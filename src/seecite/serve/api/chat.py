@@ -1,10 +1,10 @@
 """The library as a model, for front ends that speak OpenAI's chat API."""
 
 import json
-import re
 import secrets
 import time
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -13,15 +13,17 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
-from seecite.agent.answer import Answer
+from seecite.agent.answer import Answer, Usage
 from seecite.agent.trace import Event
 from seecite.core.errors import SeeciteError, UsageError
+from seecite.library import Library
+from seecite.report.markdown import answer_markdown, escaped, reply_in
 from seecite.report.narration import narrated
-from seecite.serve.api.questions import Questions, answer_from
+from seecite.serve.api.chat_context import LONGEST_INSTRUCTIONS, InstructedModel, chore_reply
+from seecite.serve.api.questions import Questions
 from seecite.serve.api.requests import photo_in
 
 MODEL = "seecite"
-_SOURCES = "\n\n---\n"
 
 
 class ImageUrl(BaseModel):
@@ -58,7 +60,16 @@ class ChatRequest(BaseModel):
     stream_options: StreamOptions | None = None
 
 
-def chat_routes(questions: Questions) -> APIRouter:
+@dataclass(frozen=True)
+class _Piece:
+    """Some of a reply's content, or a line of progress."""
+
+    content: str = ""
+    progress: str = ""
+    usage: Usage | None = None
+
+
+def chat_routes(library: Library, questions: Questions) -> APIRouter:
     routes = APIRouter(prefix="/v1")
 
     @routes.get("/models")
@@ -69,14 +80,20 @@ def chat_routes(questions: Questions) -> APIRouter:
     @routes.post("/chat/completions")
     async def chat(asked: ChatRequest, request: Request) -> Any:
         """The last user message is the question, and the messages before it are its context."""
-        events = questions.submit(await run_in_threadpool(_arguments, asked.messages), request)
+        if asked.messages and (chore := chore_reply(asked.messages[-1].text)):
+            parts = _at_once(chore)
+        else:
+            arguments = await run_in_threadpool(_arguments, asked.messages)
+            model, caveats = await run_in_threadpool(_instructed, library, asked.messages)
+            parts = _parts(questions.submit(arguments | model, request), caveats)
         head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": MODEL}
         if asked.stream:
             with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
-            return StreamingResponse(_chunks(head, events, with_usage), media_type="text/event-stream")
-        answer = await answer_from(events)
-        choice = {"index": 0, "message": {"role": "assistant", "content": _markdown(answer)}, "finish_reason": "stop"}
-        return head | {"object": "chat.completion", "choices": [choice], "usage": _usage(answer)}
+            return StreamingResponse(_chunks(head, parts, with_usage), media_type="text/event-stream")
+        whole = [part async for part in parts]
+        message = {"role": "assistant", "content": "".join(part.content for part in whole)}
+        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        return head | {"object": "chat.completion", "choices": [choice], "usage": _usage(whole)}
 
     return routes
 
@@ -89,42 +106,54 @@ def _arguments(messages: Sequence[ChatMessage]) -> dict[str, Any]:
     if len(photos) > 1:
         raise UsageError("A question can have one photo. Send the others in questions of their own.")
     history = [
-        (asked.text, answered.text.partition(_SOURCES)[0].replace("\\", ""))
+        (asked.text, reply_in(answered.text))
         for asked, answered in pairwise(turns)
         if (asked.role, answered.role) == ("user", "assistant")
     ]
     return {"question": turns[-1].text, "image": photo_in(photos[0]) if photos else None, "history": history}
 
 
-async def _chunks(head: dict[str, Any], events: AsyncIterator[Event | Answer], with_usage: bool) -> AsyncIterator[str]:
+def _instructed(library: Library, messages: Sequence[ChatMessage]) -> tuple[dict[str, Any], list[str]]:
+    """The argument that passes the system prompt on, and a caveat for any of it that cannot be followed."""
+    if not (text := "\n\n".join(each.text for each in messages if each.role in ("system", "developer")).strip()):
+        return {}, []
+    model = library.model()
+    if (library.settings.profile or model.profile) == "guided":
+        is_first = all(message.role != "assistant" for message in messages)
+        return {}, ["The system prompt is not followed, since this model only picks out the files' words."] * is_first
+    cut = f"Only the first {LONGEST_INSTRUCTIONS} characters of the system prompt were used."
+    return {"model": InstructedModel(model, text[:LONGEST_INSTRUCTIONS])}, [cut] * (len(text) > LONGEST_INSTRUCTIONS)
+
+
+async def _at_once(content: str) -> AsyncIterator[_Piece]:
+    yield _Piece(content)
+
+
+async def _parts(events: AsyncIterator[Event | Answer], caveats: Sequence[str]) -> AsyncIterator[_Piece]:
+    async for event in events:
+        if isinstance(event, Answer):
+            yield _Piece(answer_markdown(replace(event, caveats=[*event.caveats, *caveats])), usage=event.usage)
+        elif line := narrated(event):
+            yield _Piece(progress=f"{escaped(line.strip())}\n\n")
+
+
+async def _chunks(head: dict[str, Any], parts: AsyncIterator[_Piece], with_usage: bool) -> AsyncIterator[str]:
     def chunk(delta: dict[str, str] | None, finish: str | None = None, **more: Any) -> str:
         choices = [] if delta is None else [{"index": 0, "delta": delta, "finish_reason": finish}]
         return f"data: {json.dumps(head | {'object': 'chat.completion.chunk', 'choices': choices, **more})}\n\n"
 
     yield chunk({"role": "assistant", "content": ""})
     try:
-        async for event in events:
-            if isinstance(event, Answer):
-                yield chunk({"content": _markdown(event)}) + chunk({}, "stop")
-                yield chunk(None, usage=_usage(event)) * with_usage + "data: [DONE]\n\n"
-            elif line := narrated(event):
-                yield chunk({"reasoning_content": f"{_escaped(line.strip())}\n\n"})
+        sent = []
+        async for part in parts:
+            sent.append(part)
+            yield chunk({"reasoning_content": part.progress} if part.progress else {"content": part.content})
+        yield chunk({}, "stop") + chunk(None, usage=_usage(sent)) * with_usage + "data: [DONE]\n\n"
     except SeeciteError as error:
         yield f"data: {json.dumps({'error': {'message': str(error)}})}\n\n"
 
 
-def _markdown(answer: Answer) -> str:
-    cited = [f"[{n}] {c.source}: {f'“{c.quote}”' if c.quote else 'seen'}" for n, c in enumerate(answer.citations, 1)]
-    lines = cited or [f"Closest: {hit.source}" for hit in answer.closest]
-    sources = "\n\n".join(_escaped(" ".join(line.split())) for line in lines)
-    return _escaped(answer.text) + (_SOURCES + sources if sources else "")
-
-
-def _escaped(text: str) -> str:
-    """Front ends render Markdown, where a document's words could otherwise become a link or load a picture."""
-    return re.sub(r"[\\`*<]|!(?=\[)|(?<=\])[(:]", lambda mark: f"\\{mark[0]}", text)
-
-
-def _usage(answer: Answer) -> dict[str, int]:
-    read, written = answer.usage.prompt_tokens, answer.usage.output_tokens
+def _usage(parts: Sequence[_Piece]) -> dict[str, int]:
+    costs = [part.usage for part in parts if part.usage]
+    read, written = sum(cost.prompt_tokens for cost in costs), sum(cost.output_tokens for cost in costs)
     return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
