@@ -70,6 +70,8 @@ def test_a_hit_can_be_viewed_whole_and_zoomed_within_a_budget(call):
 
 def test_text_is_viewed_by_line_and_video_as_timed_frames(call, report, folder):
     notes = best_source(call, "Lighthouse")
+    assert "it has no pages" in call("view", document=notes["document"], page=1).content[0].text
+    assert not call("view", document=notes["document"]).is_error
     assert "Lighthouse" in call("view", document=notes["document"], line=notes["lines"][0]).content[0].text
     report.add(write_video(folder / "a.mp4", [(second, lettered("Zeppelin")) for second in range(5)]))
     frames = call("view", document=best_source(call, "Zeppelin")["document"], start=1, end=3, pixels=300_000)

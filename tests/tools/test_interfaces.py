@@ -68,7 +68,8 @@ def test_all_interfaces_give_the_same_fields(command, http, mcp):
         ("query", [TOTAL], {"sql": TOTAL}, None),
     ]:
         served, told = http(tool, **arguments), json.loads(mcp(tool, **arguments))
-        assert results.trimmed(served) == (told[field] if field else told)
+        trimmed = results.within_file if tool == "outline" else results.trimmed
+        assert trimmed(served) == (told[field] if field else told)
         assert without_ids(served) == json.loads(command(tool, *typed, "--json")) != []
     assert (
         http("read", pages="2", **manual)["text"]

@@ -18,7 +18,7 @@ def show_answers(answers: Mapping[str, Answer]) -> None:
     def row(answer: Answer) -> list[Text]:
         if answer.outcome == "passage":
             lead = plain("no direct answer; this may hold it:\n", "yellow")
-            return [lead + marked(answer), plain(answer.citations[0].source.position)]
+            return [Text.assemble(lead, marked(answer)), plain(answer.citations[0].source.position)]
         text = plain(answer.text, "bold") if answer.answered else plain("not in this file", "dim")
         return [text, plain("\n".join(map(cited, answer.citations)))]
 

@@ -49,7 +49,7 @@ class QueryRequest(ScopedRequest):
 
 
 class FilesRequest(ScopedRequest):
-    kind: list[str] | None = None
+    kind: str | list[str] | None = None
     since: date | None = None
     until: date | None = None
     where: dict[str, str] | None = Field(None, description="Text that the files' metadata must hold, by its name.")

@@ -8,7 +8,7 @@ from pydantic import Field
 from seecite.readers.kinds import KINDS
 
 Within = Annotated[list[str] | None, Field(description="Keep to these documents and folders, by their ids.")]
-Kind = Annotated[list[str] | None, Field(description=f"Keep to these kinds: {', '.join(KINDS)}.")]
+Kind = Annotated[str | list[str] | None, Field(description=f"Keep to these kinds: {', '.join(KINDS)}.")]
 Since = Annotated[date | None, Field(description="Keep to files last saved on or after this day.")]
 Until = Annotated[date | None, Field(description="Keep to files last saved on or before this day.")]
 Where = Annotated[dict[str, str] | None, Field(description='Text that the metadata must hold: {"sender": "acme"}.')]

@@ -22,7 +22,7 @@ from seecite.serve.api.questions import Questions
 from seecite.serve.api.requests import AskRequest, FilesRequest
 from seecite.serve.documents import as_json
 from seecite.serve.mcp.arguments import Kind, Offset, Photo, Since, Until, Where, Within
-from seecite.serve.mcp.results import go_on, trimmed
+from seecite.serve.mcp.results import go_on, trimmed, within_file
 
 _HEARTBEAT_SECONDS = 10
 _CELLS_AT_ONCE = 100
@@ -92,10 +92,7 @@ class AskingTools:
 
 def _row_json(path: str, cells: dict[str, Answer]) -> dict[str, Any]:
     def cell(answer: Answer) -> dict[str, Any]:
-        citations = trimmed(as_json(answer.citations))
-        for citation in citations:
-            del citation["source"]["path"], citation["source"]["document"]
-        return {"value": answer.text, "citations": citations}
+        return {"value": answer.text, "citations": within_file(answer.citations)}
 
     fields = {name: cell(answer) if answer.answered else None for name, answer in cells.items()}
     caveats = caveats_of(cells.values())

@@ -21,7 +21,7 @@ from seecite.readers.picture import jpeg
 from seecite.serve.api.requests import photo_in
 from seecite.serve.documents import as_json, files_as_json, paths_of, record_of
 from seecite.serve.mcp.arguments import Document, Kind, Offset, Photo, Since, Until, Where, Within
-from seecite.serve.mcp.results import MOST_LISTED, cut_text, listed, trimmed
+from seecite.serve.mcp.results import MOST_LISTED, cut_text, listed, trimmed, within_file
 from seecite.tools.files import File
 from seecite.tools.topics import Topic
 
@@ -84,7 +84,7 @@ class ReadingTools:
     ) -> Any:
         """List a file's sections."""
         sections = [each for each in self._library.outline(self._path(document)) if each.level <= (depth or each.level)]
-        return listed("sections", sections, offset)
+        return listed("sections", sections, offset, convert=within_file)
 
     def read(
         self,
@@ -114,7 +114,9 @@ class ReadingTools:
         path, read, lines = self._path(document), self._library.tools().read, None if line is None else (line, line)
         place = Source(path, page, None, start, end or start, lines, part=part, member=member)
         if (item := read.first_item(path) if place == Source(path) else read.containing(place)) is None:
-            extent = read.extent(Source(path, page and 1, end=start and 0, member=member))
+            paged = page and read.page(path, 1, member)
+            extent = read.extent(Source(path, 1 if paged else None, end=start and 0, member=member))
+            extent = " (it has no pages)" if page and not paged else extent
             raise MissingPathError(f"The document has nothing there{extent}. Give a hit's page, part, line or times.")
         view = replace(View.of(RetrievedItem.whole(item), _FREE), pixels=pixels, box=checked_box(box) if box else None)
         drawn = view.drawn(PatchGrid())

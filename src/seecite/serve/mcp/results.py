@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from seecite.core.errors import UsageError
 from seecite.serve.documents import as_json
 
 MOST_LISTED, MOST_CHARACTERS = 100, 40_000
@@ -42,7 +43,17 @@ def go_on(offset: int, total: int) -> str:
     return f"There are {total} in all. Go on with offset={offset}." * (total > offset)
 
 
+def within_file(value: Any) -> Any:
+    """Trimmed JSON of things with a `source`, less the file's name and id, which the caller has already."""
+    entries = trimmed(as_json(value))
+    for entry in entries:
+        del entry["source"]["path"], entry["source"]["document"]
+    return entries
+
+
 def cut_text(text: str, offset: int) -> str:
+    if offset > len(text):
+        raise UsageError(f"The text has only {len(text)} characters. Give a smaller offset.")
     end = offset + MOST_CHARACTERS
     mark = f"\n\n<!-- Cut here, of {len(text)} characters. Go on with offset={end}. -->"
     return text[offset:end] + mark * (len(text) > end)
