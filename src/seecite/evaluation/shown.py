@@ -43,8 +43,12 @@ def matches(question: Question, answer: str) -> bool:
 
 
 def is_right(dataset: Dataset, question: Question, answer: str, cited: Sequence[Citation]) -> bool:
-    """For a question with no reference: by its `must` strings, or else by a citation on its evidence."""
-    return _has_all(question, answer, cited) if question.must else _cites_evidence(dataset, question, cited)
+    """For a question with `must` strings, or with evidence alone."""
+    if not question.must:
+        return _cites_evidence(dataset, question, cited)
+    # The deciding sentence does not make the opposite verdict right.
+    is_settled = terms(answer)[:1] in VERDICTS and any(map(_is_verdict, question.answers))
+    return matches(question, answer) or (not is_settled and _has_all(question, answer, cited))
 
 
 def shown_scores(dataset: Dataset, question: Question, shown: Shown, right: bool) -> dict[str, float]:
@@ -67,12 +71,14 @@ def shown_scores(dataset: Dataset, question: Question, shown: Shown, right: bool
 
 def _passage_helps(dataset: Dataset, question: Question, shown: Shown) -> bool:
     text, cited = f"{shown.heading}\n{shown.text}", shown.citations[:1]
-    if question.must or not question.answers:
-        return is_right(dataset, question, text, cited)
     # A look-alike, such as another firm's invoice, may hold the same figure by chance.
     files = {place.file for place in question.evidence}
     if files and not any(dataset.same_file(file, cited[0].source.path) for file in files):
         return False
+    if question.must:
+        return _has_all(question, text, cited)
+    if not question.answers:
+        return _cites_evidence(dataset, question, cited)
 
     def has(reference: str) -> bool:
         if _is_passage(question, reference):
@@ -87,7 +93,13 @@ def _passage_helps(dataset: Dataset, question: Question, shown: Shown) -> bool:
 
 def _has_all(question: Question, text: str, cited: Sequence[Citation]) -> bool:
     files = [PurePath(citation.source.path).stem for citation in cited]
-    return all(wanted in files or holds(text, wanted) for wanted in question.must)
+
+    def has(wanted: str) -> bool:
+        # A word may go on, as "scratch" does in "scratched". A number may not.
+        goes_on = len(wanted) > 3 and wanted[-4:].isalpha() and f" {wanted.casefold()}" in f" {text.casefold()}"
+        return wanted in files or goes_on or holds(text, wanted)
+
+    return all(map(has, question.must))
 
 
 def _cites_evidence(dataset: Dataset, question: Question, cited: Sequence[Citation]) -> bool:
