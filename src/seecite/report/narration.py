@@ -24,6 +24,7 @@ def narrated(event: Event) -> str | None:
             best = f"best of {len(hits)}: {hits[0].source}" if hits else "nothing"
             return f"Search {number}: {query or 'the photo'}{f' (in {where})' if where else ''} → {best}"
         case Step(purpose=purpose, error=error, reply=reply):
-            return f"  {f'Reply not usable: {error}' if error else _DOING.get(purpose, 'Asked the model')} ({reply.seconds:.1f} s)"
+            done = f"Reply not usable: {error}" if error else _DOING.get(purpose, "Asked the model")
+            return f"  {done} ({reply.seconds:.1f} s)"
         case Notice(text=text):
             return f"  {text}"
