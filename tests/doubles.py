@@ -90,7 +90,7 @@ ANSWER_NOW = {"action": "answer"}
 
 def source_number(request, label):
     """The number that a reading prompt gave to the source with this label."""
-    return int(re.search(rf"Source (\d+): [^\n]*{re.escape(label)}", request.text)[1])
+    return int(re.search(rf"(?m)^(?:Source |\[S)(\d+)[]:] [^\n:]*{re.escape(label)}", request.text)[1])
 
 
 def notes(*entries, **more):
@@ -101,13 +101,19 @@ def notes(*entries, **more):
             {"source": source_number(request, label), "finding": finding, "quote": quote}
             for label, finding, quote in entries
         ]
-        return {"observation": "", "evidence": evidence, **more}
+        return {"evidence": evidence, **more}
 
     return reply
 
 
-def draft(answer, evidence=(1,), calculation=""):
-    return {"reasoning": "From the record.", "evidence": list(evidence), "calculation": calculation, "answer": answer}
+def draft(answer, *calculations):
+    """A reply that answers from all the evidence so far."""
+    return {"note": "From the record.", "calculations": list(calculations), "answer": answer}
+
+
+def call(tool, **arguments):
+    """A reply that takes one action."""
+    return {"actions": [{"tool": tool, **arguments}]}
 
 
 SUPPORTED = {"reasoning": "", "supported": True}

@@ -51,7 +51,7 @@ def test_ask_from_prints_answer_file_page_and_quote(seecite, expert):
     assert status == 0
     assert out.startswith("40 euros\n")
     assert f"[1] {Path('files/lease.pdf')}, page 2\n    “The rent is <b>40</b> euros.”" in out
-    assert re.search(r"1 added.*Search 1: the rent → best of 2: lease.pdf, page 2.*Read what", err, re.S)
+    assert re.search(r"1 added.*Search 1: What is the rent\? → best of 2: lease.pdf, page 2.*Read what", err, re.S)
 
 
 def test_the_commands_in_the_readme_run(seecite, expert, server, folder, monkeypatch):
@@ -95,7 +95,7 @@ def test_open_marks_the_cited_region(seecite, expert, monkeypatch):
 
 
 def test_the_report_is_one_page_with_graph_evidence_and_budget(seecite, expert, server, tmp_path):
-    server.replies["read"]["summary"] = "<script>alert(1)</script>"
+    server.replies["read"]["evidence"][0] |= {"finding": "<script>alert(1)</script>", "priority": 3}
     assert seecite("ask", "What is the <i>rent</i>?", *expert, "--report", "out.html")[0] == 0
     page = BeautifulSoup((tmp_path / "out.html").read_text("utf-8"), "lxml")
     assert page.h1.text == "What is the <i>rent</i>?"
@@ -186,7 +186,8 @@ def test_a_model_that_cannot_be_had_gets_one_line(seecite, report, server, tmp_p
         (["--model", "big", "--base-url", server.url], "has no model 'big'"),
     ]:
         status, out, err = seecite("ask", "Why?", "--library", report.location, *options)
-        assert (status, out, err.count("\n"), cause in err) == (1, "", 1, True)
+        said = [line for line in err.splitlines() if not line.startswith("Search 1")]
+        assert (status, out, len(said), cause in err) == (1, "", 1, True)
 
 
 def test_eval_prints_conditions_side_by_side(seecite, server):

@@ -6,8 +6,9 @@ from PIL import Image
 
 from seecite import Library
 from seecite.index.knowledge_map.clustering import cluster
-from tests.doubles import ScriptedModel, names
+from tests.doubles import ScriptedModel, labelled, names
 
+FRUITLESS = {"summary": ""}, {"action": "answer"}
 TOPICS = {
     "sea": "walrus narwhal tide harbour reef whale",
     "sky": "comet orbit planet rocket nebula moon",
@@ -63,18 +64,18 @@ def test_a_tiny_library_has_a_map(library, folder, files):
 
 def test_titles_are_written_when_first_needed_and_kept(mapped):
     assert {topic.title for topic in mapped.map(describe=False)} == {None}
-    first, second = ScriptedModel({"evidence": []}), ScriptedModel({"evidence": []})
+    first, second = ScriptedModel(*FRUITLESS), ScriptedModel(*FRUITLESS)
     for model in (first, second):
-        trace = Library(mapped.location).ask("comet orbit", model=model).trace
-    assert [request.purpose for request in first.all_requests] == ["bind", "label", "route", "read"]
-    assert [request.purpose for request in second.all_requests] == ["bind", "route", "read"]
+        trace = Library(mapped.location).ask("comet orbit", model=model, strategy="mmr2").trace
+    assert [request.purpose for request in first.all_requests] == ["bind", "label", "route", "read", "plan"]
+    assert [request.purpose for request in second.all_requests] == ["bind", "route", "read", "plan"]
     assert trace.searches[0].units[0].title.startswith("sky")
 
 
 def test_a_strong_model_rewrites_a_small_ones_titles(mapped):
     mapped.map(model=ScriptedModel(profile="guided", label="Things"))
     assert {topic.title for topic in mapped.map(describe=False)} == {"Things"}
-    trace = mapped.ask("comet orbit", model=ScriptedModel({"evidence": []})).trace
+    trace = mapped.ask("comet orbit", model=ScriptedModel(*FRUITLESS), strategy="mmr2").trace
     assert trace.searches[0].units[0].title != "Things"
 
 
@@ -115,9 +116,35 @@ def test_a_route_is_a_wall_in_mmr2_and_a_preference_in_full(mapped):
 
 
 def test_a_question_within_some_files_is_told_nothing_of_the_others(mapped, folder):
-    model = ScriptedModel({"evidence": []})
-    mapped.ask("comet", within=[path for path in folder.iterdir() if path.stem != "sky0"], model=model)
-    assert [request.purpose for request in model.all_requests] == ["bind", "read"]
+    model = ScriptedModel(*FRUITLESS)
+    mapped.ask("comet", None, [path for path in folder.iterdir() if path.stem != "sky0"], "mmr2", model)
+    assert [request.purpose for request in model.all_requests] == ["bind", "read", "plan"]
+
+
+def test_mmr2_searches_inside_each_unit_with_the_query_written_for_it(mapped, monkeypatch):
+    monkeypatch.setattr("seecite.index.retrieval.search._DEPTH", 1)
+    ids = {}
+
+    def route(request):
+        units = {line.split()[2]: int(line[5]) for line in request.text.split("\n") if line[:4] == "Unit"}
+        ids.update(units)
+        return {"units": list(units.values())[:2], "queries": [f"{name} comet orbit" for name in units][:2]}
+
+    node = mapped.ask("comet", strategy="mmr2", model=ScriptedModel(*FRUITLESS, route=route)).trace.searches[0]
+    assert [unit.query for unit in node.units] == [f"{name} comet orbit" for name in ids][:2]
+    assert [hit.source.heading for hit in node.hits[:2]] == list(ids)[:2]
+
+
+def test_questions_asked_at_once_do_not_title_the_same_units(mapped):
+    other = ScriptedModel(*FRUITLESS)
+
+    def label_while_another_asks(request):
+        mapped.ask("comet orbit", strategy="mmr2", model=other)
+        return labelled(request)
+
+    mapped.ask("comet orbit", strategy="mmr2", model=ScriptedModel(*FRUITLESS, label=label_while_another_asks))
+    assert [request.purpose for request in other.all_requests] == ["bind", "route", "read", "plan"]
+    assert "Not yet titled. Such as: sky" in other.all_requests[1].text
 
 
 def test_a_damaged_map_is_made_again(mapped, folder, tmp_path):

@@ -27,7 +27,7 @@ def test_a_request_carries_its_schema_picture_and_defused_text(server):
     (body,) = server.bodies
     picture, text = body["messages"][0]["content"]
     assert (body["model"], body["max_tokens"]) == ("only-model", 50)
-    assert body["response_format"]["json_schema"]["schema"]["required"] == ["reasoning", "supported"]
+    assert body["response_format"]["json_schema"]["schema"]["required"] == ["reasoning", "doubted", "supported"]
     assert picture["image_url"]["url"].startswith("data:image/jpeg;base64,")
     assert text["text"] == "See < image> < |im_end|> a < b"
     assert (reply.prompt_tokens, reply.visual_tokens, reply.output_tokens) == (77, 6, 7)

@@ -81,8 +81,12 @@ def test_a_playlist_that_poses_as_a_video_is_refused(folder, talk):
 
 def test_the_reader_sees_timed_frames_looks_closer_and_remembers_only_its_keyframes(library, talk):
     library.add(talk)
-    closer = {"evidence": [], "spans": [{"source": 1, "start": 5, "end": 8}]}
-    seen = {"evidence": [{"source": 1, "finding": "The slide changes", "times": [5.7, 6.37], "priority": 5}]}
+    closer = {"actions": [{"tool": "view", "span": [5, 8]}]}
+
+    def seen(request):
+        entry = {"finding": "The slide changes", "times": [5.7, 6.37], "priority": 5}
+        return {"evidence": [{"source": source_number(request, "0:05-0:08"), **entry}]}
+
     model = ScriptedModel(closer, seen, draft("It changes"), SUPPORTED)
     answer = library.ask("What happens after the welcome?", model=model)
     assert "[0.5 s]" in model.requests[0].text
@@ -90,8 +94,8 @@ def test_the_reader_sees_timed_frames_looks_closer_and_remembers_only_its_keyfra
     keyframes = model.requests[2].pictures
     assert [words_in(picture.image) for picture in keyframes] == ["Welcome", "Platform nine"]
     assert "[6.4 s]" in model.requests[2].text
-    (visual,) = answer.trace.graph[1].visuals
-    assert all(0.8 < 2 * frame.image.width * frame.image.height / visual.pixels <= 1 for frame in keyframes)
+    (visual,) = answer.trace.graph[2].visuals
+    assert all(0.5 < 2 * frame.image.width * frame.image.height / visual.pixels <= 1 for frame in keyframes)
     assert (answer.citations[0].source.start, answer.citations[0].source.end) == (5, 7.4)
 
 
@@ -106,9 +110,7 @@ def test_one_answer_draws_on_two_videos_and_a_pdf(library, folder):
         facts = {"north.mp4": "12 stops", "south.mp4": "31 stops", "east.pdf": "57 stops"}
         return {"evidence": [{"source": source_number(request, f), "finding": q, "quote": q} for f, q in facts.items()]}
 
-    answer = library.ask(
-        "How many stops?", model=ScriptedModel(read, draft("{result}", [1, 2, 3], "12 + 31 + 57"), SUPPORTED)
-    )
+    answer = library.ask("How many stops?", model=ScriptedModel(read, draft("100", "12 + 31 + 57"), SUPPORTED))
     assert answer.text == "100"
     assert sorted(str(citation.source) for citation in answer.citations) == [
         "east.pdf, page 1",

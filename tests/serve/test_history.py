@@ -43,6 +43,10 @@ def test_an_answer_outlasts_a_file_that_it_only_saw_and_stops_quoting_it(asked, 
 
 @pytest.mark.parametrize("first_release", [False, True])
 def test_a_topics_example_leaves_the_answers_that_wrote_its_title(asked, first_release):
+    asked.status(f"/api/answers/{asked.answer['id']}", method="DELETE")
+    kept = {"summary": "The rent is 950.", "useful": [{"source": number} for number in range(1, 6)]}
+    asked.model = expert(read=kept, plan={"action": "answer"}, answer={"answer": "950"})
+    asked.answer = asked.json("/api/ask", {"question": "What is the rent?", "strategy": "mmr2"})
     trace = asked.answer["trace"]
     titled = str([step["reply"] for step in trace["steps"] if step["purpose"] == "label"])
     secret = next(word for word in re.findall(r"qzx\d+q", titled) if word not in str(trace["graph"][1]["hits"]))
@@ -67,9 +71,9 @@ def test_an_answer_is_not_kept_if_its_file_changed_while_it_was_worked_out(asked
     def meddle(request):
         (folder / "rent.txt").write_text("Nothing")
         Library(asked.library.location).add(folder)
-        return {"reasoning": "", "supported": True}
+        return draft("950")
 
-    asked.model.routine["verify"] = meddle
+    asked.model.routine["answer"] = meddle
     assert asked.json("/api/ask", {"question": "What is the rent?"})["text"] == "950"
     assert b"is 950" not in on_disk(asked.library)
 

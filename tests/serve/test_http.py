@@ -45,7 +45,7 @@ def test_an_answer_streams_its_steps_is_kept_and_exports(site):
     events = re.findall(
         r"event: (\w+)\ndata: (.*)", site.open("/api/ask", {"question": QUESTION}, **STREAM).read().decode()
     )
-    assert [name for name, _ in events] == ["step", "intent", "node", "step", "step", "step", "answer"]
+    assert [name for name, _ in events] == ["node", "step", "intent", "step", "text", "answer"]
     answer = json.loads(events[-1][1])
     assert (answer["text"], answer["citations"][0]["source"]["page"]) == ("120", 2)
     assert site.json(f"/api/answers/{answer['id']}") == answer

@@ -65,7 +65,7 @@ def test_a_teachers_work_is_kept_only_if_answer_and_citations_check_out(towns, f
     for row in rows(tmp_path / "out.jsonl"):
         assert row["tags"] == ["model-labelled"]
         assert [(step["purpose"], len(step["messages"])) for step in row["steps"]] == [
-            (purpose, 1) for purpose in ("bind", "read", "answer", "verify")
+            (purpose, 1) for purpose in ("read", "answer")
         ]
 
 

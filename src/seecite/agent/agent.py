@@ -57,7 +57,9 @@ class Agent:
         if history:
             state.question = state.node.query = drive(episode.profile.restate(episode, history), self.model.generate)
         conclusion = drive(run_episode(episode), self.model.generate)
-        return _answer(conclusion, state.trace, tools, time.perf_counter() - started)
+        answer = _answer(conclusion, state.trace, tools, time.perf_counter() - started)
+        state.stream(answer.text if answer.answered else "")
+        return answer
 
     def field(self, name: str, description: str, tools: Toolbox) -> Answer:
         """The value of a named field, such as "due date", in the one file that the tools are kept to."""

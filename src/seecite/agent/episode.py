@@ -1,7 +1,7 @@
 """What the loop works with: an episode, actions, a policy that chooses them, and a profile that supplies the policy."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +11,11 @@ from seecite.agent.answer import NOTHING_RELEVANT, Conclusion
 from seecite.agent.conversation import Turn
 from seecite.agent.memory.graph import Memory
 from seecite.agent.prompting.caller import ModelCaller, Steps
+from seecite.agent.prompting.names import FileNames
 from seecite.agent.prompting.views import View
 from seecite.agent.state import AgentState
 from seecite.agent.strategies import Limits, Strategy
-from seecite.agent.trace import Intent
+from seecite.agent.trace import Intent, Node
 from seecite.core.retrieval import Query, RetrievedItem
 from seecite.core.settings import ProfileName, Settings
 from seecite.tools.labels import Label
@@ -39,6 +40,10 @@ class Episode:
         """The policy depends on the intent, so it is chosen on first use, after binding."""
         return self.profile.policy(self)
 
+    @cached_property
+    def names(self) -> FileNames:
+        return FileNames(self.tools)
+
 
 @dataclass(frozen=True)
 class Observation:
@@ -46,6 +51,10 @@ class Observation:
 
     hits: Sequence[RetrievedItem] = ()
     views: Sequence[View] = ()
+    remark: str = ""
+    """What else the model should know, such as a mistake in its call, or where a long result stops."""
+    parts: Sequence[tuple[Node, Observation]] = ()
+    """When the results of several actions are given together, each with its node."""
 
 
 class Action(Protocol):
@@ -98,11 +107,16 @@ class Profile(Protocol):
     def restate(self, episode: Episode, history: Sequence[Turn]) -> Steps[str]:
         """Turn a follow-up into a question that stands on its own."""
 
-    def bind(self, episode: Episode) -> Steps[tuple[Intent, str]]:
-        """MM-R2's binding: what the question and its photo ask for, and the words of the first search."""
+    def bind(self, episode: Episode) -> Steps[tuple[Intent | None, str]]:
+        """MM-R2's binding: what the question and its photo ask for, and the words of the first search.
 
-    def choose_topics(self, episode: Episode, query: Query, shortlist: Sequence[int]) -> Steps[list[int]]:
-        """MM-R2's routing: the topics to search, from a shortlist that has the likeliest first."""
+        There is no intent yet if the policy's first reply will give it.
+        """
+
+    def choose_topics(
+        self, episode: Episode, query: Query, shortlist: Sequence[int]
+    ) -> Steps[Sequence[int] | Mapping[int, str]]:
+        """MM-R2's routing: the topics to search, each perhaps with a query, from a shortlist, likeliest first."""
 
     def label_topics(self, episode: Episode, topics: Sequence[int]) -> Steps[dict[int, Label]]:
         """The topics' titles and descriptions. Those that are missing are written now."""

@@ -30,18 +30,20 @@ def _first_search(episode: Episode) -> Steps[SearchAction]:
     state, words = episode.state, episode.state.question
     if episode.strategy.binds:
         state.trace.intent, words = yield from episode.profile.bind(episode)
-        state.emit(state.intent)
+        if state.trace.intent:
+            state.emit(state.trace.intent)
     return SearchAction(words, region=(state.intent.region or WHOLE) if state.photo else None)
 
 
 def _take(episode: Episode, actions: Sequence[Action]) -> Steps[Observation | None]:
     """The actions' results together, or None if none was taken."""
-    results = []
+    parts = []
     for action in actions:
         if result := (yield from action.run(episode)):
-            results.append(result)
+            parts.append((episode.state.node, result))
+    results = [result for _, result in parts]
     hits, views = [hit for each in results for hit in each.hits], [view for each in results for view in each.views]
-    return Observation(hits, views) if results else None
+    return Observation(hits, views, parts=parts) if results else None
 
 
 def _plan(episode: Episode) -> Steps[Sequence[Action]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from PIL.Image import Image
 
-from seecite.agent.trace import Event, Evidence, Intent, Node, NodeKind, Notice, NoticeKind, Trace
+from seecite.agent.trace import Event, Evidence, Intent, Node, NodeKind, Notice, NoticeKind, Result, Text, Trace
 from seecite.core.items import Item
 from seecite.core.source import Source
 
@@ -20,6 +20,9 @@ class AgentState:
     items: dict[Source, Item] = field(default_factory=dict)
     """The item behind each piece of evidence and each remembered visual."""
     searched: set[tuple[object, ...]] = field(default_factory=set)
+    results: list[Result] = field(default_factory=list)
+    """What has been calculated so far."""
+    _streamed: str = ""
 
     def __post_init__(self) -> None:
         self.open_node(self.question, [], kind="question")
@@ -36,8 +39,8 @@ class AgentState:
     def open_node(self, query: str, parents: Sequence[int], kind: NodeKind = "search", thought: str = "") -> None:
         self.trace.graph.append(Node(len(self.trace.graph), list(parents), query, kind, thought))
 
-    def record(self, evidence: Evidence, item: Item) -> None:
-        self.node.evidence.append(evidence)
+    def record(self, evidence: Evidence, item: Item, node: Node | None = None) -> None:
+        (node or self.node).evidence.append(evidence)
         self.items[evidence.source] = item
         self.mark_read([item])
 
@@ -48,6 +51,12 @@ class AgentState:
     def notice(self, kind: NoticeKind, text: str) -> None:
         self.trace.notices.append(notice := Notice(kind, text))
         self.emit(notice)
+
+    def stream(self, text: str) -> None:
+        """Report what the answer's checked text has gained since it was last reported."""
+        if text != self._streamed and text.startswith(self._streamed):
+            self.emit(Text(text.removeprefix(self._streamed)))
+            self._streamed = text
 
     def emit(self, event: Event) -> None:
         if self.on_event:

@@ -74,3 +74,5 @@ class Limits:
     memory_pixels: int
     """Shared by the remembered visuals."""
     reply_tokens: int
+    marks_cuts: bool = False
+    """Whether the model is told where text is left out. A very small one would copy the marks into its answers."""

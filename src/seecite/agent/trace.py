@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,6 +20,7 @@ INSUFFICIENT = "insufficient to answer"
 AnswerType = Literal["number", "yes or no", "phrase", "list", "overview"]
 NodeKind = Literal["question", "search", "answer"]
 NoticeKind = Literal["repeat", "parents", "limit", "reply", "claim"]
+Tool = Literal["search", "find", "files", "outline", "read", "view", "zoom", "query", "calculate"]
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,19 @@ class Evidence:
         return self.finding != NO_RELEVANT_INFORMATION
 
 
+@dataclass(frozen=True)
+class Result:
+    """A calculation that code has worked out."""
+
+    name: str
+    expression: str
+    value: Decimal
+    spelled: str
+
+    def __str__(self) -> str:
+        return " = ".join(filter(None, [self.name, self.expression, self.spelled]))
+
+
 @dataclass
 class Visual:
     """A remembered picture. A video's keyframes are one visual."""
@@ -67,11 +82,13 @@ class Route:
 
     id: int
     title: str | None
+    query: str = ""
+    """The words that were written for it, if any."""
 
 
 @dataclass
 class Node:
-    """A node of the memory graph: the question, a search with what it gave, or the answer."""
+    """A node of the memory graph: the question, a search or other use of a tool with what it gave, or the answer."""
 
     id: int
     parents: list[int]
@@ -83,6 +100,10 @@ class Node:
     evidence: list[Evidence] = field(default_factory=list)
     summary: str = ""
     visuals: list[Visual] = field(default_factory=list)
+    tool: Tool = "search"
+    """For any other than a search, `query` says in words what was asked of it."""
+    listed: list[Source] = field(default_factory=list)
+    """The files and places that the model was told of, besides the hits."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +140,14 @@ class Step:
     error: str | None = None
 
 
-Event = Intent | Node | Step | Notice
+@dataclass(frozen=True)
+class Text:
+    """The next piece of an answer's text, which has passed its checks."""
+
+    text: str
+
+
+Event = Intent | Node | Step | Notice | Text
 """What is reported as it happens. A node is reported once it has its hits."""
 
 

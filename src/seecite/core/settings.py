@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     profile: ProfileName | None = None
     memory: MemoryPolicy | None = None
     searches: int | None = Field(default=None, gt=0)
+    verify: Literal["auto", "always", "never"] = "auto"
     prompts: str | None = None
     constrain: bool = True
     timeout: float = Field(default=120, gt=0)

@@ -19,6 +19,8 @@ def narrated(event: Event) -> str | None:
     match event:
         case Intent(referent=referent):
             return f"In the photo: {referent}" if referent else None
+        case Node(id=number, tool=tool, query=query) if tool != "search":
+            return f"Step {number}: {tool} {query}"
         case Node(id=number, query=query, hits=hits, units=units):
             where = ", ".join(unit.title for unit in units if unit.title)
             best = f"best of {len(hits)}: {hits[0].source}" if hits else "nothing"
@@ -28,3 +30,4 @@ def narrated(event: Event) -> str | None:
             return f"  {done} ({reply.seconds:.1f} s)"
         case Notice(text=text):
             return f"  {text}"
+    return None

@@ -134,7 +134,7 @@ def _paths_in(value: Answer | Node) -> set[str]:
 
 
 def _untitled(node: Node) -> Node:
-    return replace(node, units=[replace(route, title=None) for route in node.units])
+    return replace(node, units=[replace(route, title=None, query="") for route in node.units])
 
 
 def _redacted(answer: Answer, gone: set[str]) -> Answer:
@@ -156,6 +156,7 @@ def _redacted(answer: Answer, gone: set[str]) -> Answer:
                 for entry in node.evidence
                 if entry.source.path not in gone
             ],
+            listed=[place for place in node.listed if place.path not in gone],
             visuals=[visual for visual in node.visuals if visual.source.path not in gone],
         )
 
@@ -164,6 +165,9 @@ def _redacted(answer: Answer, gone: set[str]) -> Answer:
         trace, graph=graph, steps=[], notices=[], retrieved=[s for s in trace.retrieved if s.path not in gone]
     )
     closest = [hit for hit in answer.closest if any(hit in node.hits for node in graph)]
-    was_read = any(source.path in gone for source in trace.retrieved)
+    told_of = (place for node in trace.graph for place in node.listed)
+    was_read = any(source.path in gone for source in (*trace.retrieved, *told_of))
+    if answer.outcome == "not_found":  # A refusal may say what was found instead.
+        answer = replace(answer, text="Not in these files.")
     explanation, guess = ("", answer.text * answer.answered) if was_read else (answer.explanation, answer.guess)
     return replace(answer, explanation=explanation, guess=guess, closest=closest, trace=left)

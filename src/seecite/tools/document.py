@@ -52,6 +52,15 @@ class Document:
         end: float | None = None,
     ) -> str:
         """The whole file, or what meets all these conditions. `start` and `end` are seconds, lines or rows."""
+        parts = groupby(self.items(pages, section, start, end), _marker)
+        return "\n\n".join(
+            filter(None, (text for marker, own in parts for text in (marker, markdown(_blocks_of(own)))))
+        )
+
+    def items(
+        self, pages: Pages | None, section: Section | str | None, start: float | None, end: float | None
+    ) -> list[Item]:
+        """The items that `read` draws on, each with only the blocks that meet the conditions."""
         wanted = None if pages is None else page_numbers(pages)
         between = None if start is None and end is None else _checked_range(start or 0, _FAR if end is None else end)
         items = self._items(wanted, between) if section is None else _in_section(self._items(), self.outline(), section)
@@ -62,10 +71,7 @@ class Document:
             raise UsageError(
                 "There is nothing there. `start` and `end` are seconds, lines or rows, where a file has them."
             )
-        parts = groupby(items, _marker)
-        return "\n\n".join(
-            filter(None, (text for marker, own in parts for text in (marker, markdown(_blocks_of(own)))))
-        )
+        return items
 
     def _items(self, pages: set[int] | None = None, between: tuple[float, float] | None = None) -> list[Item]:
         items = self._store.items_of(self._path, pages, between)

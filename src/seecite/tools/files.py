@@ -56,6 +56,11 @@ class Files:
         return len(scope.catalogue.files if scope.paths is None else scope.paths)
 
     @property
+    def paths(self) -> list[str]:
+        """Of all in scope, without a look at whether they have changed."""
+        return self._scope.ordered_paths
+
+    @property
     def stale(self) -> list[str]:
         """The files that have been left out so far, because they have changed or gone."""
         return self._scope.stale

@@ -12,6 +12,7 @@ from seecite.core.retrieval import Query, RetrievedItem
 from seecite.core.source import Source
 from seecite.index.retrieval.scope import Scope
 from seecite.index.retrieval.signals import relevance
+from seecite.index.retrieval.signals.subjects import Subjects
 
 _SECOND_LOOK = 50
 
@@ -38,6 +39,11 @@ class Search:
         scope = self._scope
         sources = (scope.catalogue.sources[item_id] for item_id in scope.catalogue.titled(text))
         return {source for source in sources if scope.includes(source.path) and not scope.hides(source)}
+
+    def named(self, text: str) -> list[str]:
+        """The few files that the text plainly names, if it names any."""
+        scope = self._scope
+        return list(Subjects.of(scope.searcher.store, scope.catalogue).named(text, scope.paths).paths)
 
     def similarities(self, description: str, pictures: Sequence[Image]) -> Floats:
         """How well each picture fits a description, as a cosine."""

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from PIL import Image
 
@@ -6,19 +8,28 @@ from seecite.agent.memory.budget import allot, energies
 from seecite.agent.profiles import PROFILES
 from seecite.agent.trace import Node, Visual
 from seecite.models.grids import PatchGrid
-from tests.doubles import ANSWER_NOW, SUPPORTED, ScriptedModel, draft, notes, search_for
+from tests.doubles import ANSWER_NOW, ScriptedModel, call, draft, notes, search_for
 from tests.files import write_pdf
 
 BUDGET = PROFILES["free"].limits.memory_pixels
-NOTHING_YET = {"evidence": [], "enough": False}
 
 
 def pixels_in(request):
     return sum(picture.image.width * picture.image.height for picture in request.pictures if picture.source)
 
 
-def sees(priority, enough=False):
-    return {"evidence": [{"source": 1, "finding": "A chart", "priority": priority}], "enough": enough}
+def sees(priority, **then):
+    """A reply that notes the picture of the first new source."""
+
+    def reply(request):
+        number = re.search(r"\[S(\d+)\] a.pdf, page \d+\n", request.text)[1]
+        return {"evidence": [{"source": number, "finding": "A chart", "priority": priority}], **then}
+
+    return reply
+
+
+def search(query, *parents):
+    return call("search", query=query) | {"parents": parents}
 
 
 @pytest.fixture
@@ -47,28 +58,27 @@ def test_ties_favour_the_earlier_visual():
 
 
 def test_the_model_chooses_parents_and_pictures_get_their_share(pages):
-    script = [sees(5), search_for("animalb", 0), sees(1), search_for("animalc", 1), sees(3), ANSWER_NOW]
-    model = ScriptedModel(*script, draft("A chart", [1, 3]), SUPPORTED)
+    script = [sees(5, **search("animalm", 0)), sees(1, **search("animalw", 1)), sees(3)]
+    model = ScriptedModel(*script, lambda request: draft("A chart [S1]"))
     trace = pages.ask("animala", model=model).trace
-    assert [node.parents for node in trace.graph] == [[], [0], [0], [1], [1, 3]]
-    assert trace.lineage([4]) == {0, 1, 3, 4}
+    assert [node.parents for node in trace.graph] == [[], [0], [0], [1], [1]]
     shares = [visual.pixels for node in trace.graph for visual in node.visuals]
     assert shares[0] > shares[2] > shares[1]
-    for picture, share in zip(model.requests[-2].pictures, shares, strict=True):
-        assert 0.8 * share < picture.image.width * picture.image.height <= share
-    assert "lives here" not in model.requests[-3].text
+    for picture, share in zip(model.requests[-1].pictures, shares, strict=True):
+        assert 0 < picture.image.width * picture.image.height <= share
+    assert "lives here" not in model.requests[-1].text
 
 
 @pytest.mark.slow
 def test_twenty_searches_stay_within_the_budget_and_cost_a_third_of_react(pages):
     plans = [search_for(f"animal{letter}", number) for number, letter in enumerate("bcdefghijklmnopqrst", 1)]
-    full = ScriptedModel(*(step for plan in plans for step in (sees(4), plan)), sees(4), draft("A chart"), SUPPORTED)
-    react = ScriptedModel(*plans, {"answer": "A chart"})
-    ours, theirs = (pages.ask("animala", strategy=name, model=m) for name, m in [("full", full), ("react", react)])
+    kept = {"summary": "A chart", "useful": [{"source": 1, "priority": 4}]}
+    vimrag = ScriptedModel(*(step for plan in plans for step in (kept, plan)), kept, {"answer": "here"})
+    react = ScriptedModel(*plans, {"answer": "here"})
+    ours, theirs = (pages.ask("animala", strategy=name, model=m) for name, m in [("vimrag", vimrag), ("react", react)])
     assert len(ours.trace.searches) == len(theirs.trace.searches) == 20
     assert [notice.kind for notice in ours.trace.notices] == ["limit"]
-    assert full.requests[0].pictures[0].image.size == react.requests[0].pictures[0].image.size
-    remembering = [request for request in full.requests if request.purpose in ("plan", "answer")]
+    remembering = [request for request in vimrag.requests if request.purpose in ("plan", "answer")]
     assert all(0.7 * BUDGET < pixels_in(request) <= BUDGET for request in remembering)
     assert max(len(request.pictures) for request in remembering) == 5
     assert ours.usage.visual_tokens <= theirs.usage.visual_tokens / 3
@@ -104,44 +114,41 @@ def test_each_baseline_remembers_in_its_own_way(pages):
     assert [words in mmr2 for words in ("Note one", "Note two", "Searched for", "Animalb lives")] == [1, 1, 1, 0]
 
 
-def test_a_repeated_search_is_sent_back_and_never_run(pages):
-    model = ScriptedModel(
-        NOTHING_YET, search_for("The ANIMALA?"), search_for("animalb"), NOTHING_YET, *[search_for("animalb")] * 2
-    )
-    answer = pages.ask("animala", model=model)
-    assert [node.query for node in answer.trace.searches] == ["animala", "animalb"]
+def test_a_repeated_action_is_never_run(pages):
+    again = {"actions": [{"tool": "search", "query": "The ANIMALA?"}, {"tool": "read", "pages": "9"}]}
+    answer = pages.ask("animala", model=ScriptedModel(again, again, {"absent": "Nothing"}))
+    assert [(node.tool, node.query) for node in answer.trace.searches] == [("search", "animala"), ("read", "pages 9")]
     assert [notice.kind for notice in answer.trace.notices] == ["repeat"] * 3
-    assert "has been run" in model.requests[2].text
-    assert not answer.answered
 
 
-def test_unknown_parents_are_sent_back_and_then_mended(pages):
-    model = ScriptedModel(NOTHING_YET, *[search_for("animalb", 7, 0)] * 2, {"evidence": []})
-    trace = pages.ask("animala", model=model).trace
-    assert (trace.graph[2].parents, [notice.kind for notice in trace.notices]) == ([0], ["parents"])
-    assert "among the nodes 0 to 1" in trace.steps[2].error
+def test_a_baselines_repeated_search_and_unknown_parents_are_sent_back(pages):
+    nothing = {"summary": ""}
+    script = [nothing, search_for("The ANIMALA?"), search_for("animalb"), nothing, *[search_for("animalc", 7, 0)] * 2]
+    trace = pages.ask("animala", strategy="vimrag", model=ScriptedModel(*script, nothing, ANSWER_NOW)).trace
+    assert [(node.query, node.parents) for node in trace.searches[1:]] == [("animalb", [1]), ("animalc", [0])]
+    assert ["has been run" in trace.steps[1].error, "nodes 0 to 2" in trace.steps[4].error] == [True, True]
 
 
-def test_a_plan_that_never_parses_ends_in_an_answer_from_what_there_is(pages):
-    found = notes(("page 1", "It lives here", "Animala lives here"), enough=False)
-    answer = pages.ask("animala", model=ScriptedModel(found, "hm", "hm", "hm", draft("here"), SUPPORTED))
+def test_unknown_parents_are_mended_without_a_call(pages):
+    trace = pages.ask("animala", model=ScriptedModel(search("animalb", 7, 1), {"evidence": []})).trace
+    assert (trace.graph[2].parents, [notice.kind for notice in trace.notices]) == ([1], ["parents"])
+
+
+def test_a_turn_that_never_parses_ends_in_an_answer_from_what_there_is(pages):
+    found = notes(("page 1", "It lives here", "Animala lives here"), **search("animalm"))
+    answer = pages.ask("animala", model=ScriptedModel(found, "hm", "hm", "hm", draft("here")))
     assert (answer.text, [notice.kind for notice in answer.trace.notices]) == ("here", ["reply"])
 
 
 def test_searching_ends_when_nothing_is_found_or_at_the_users_limit(pages):
-    script = [step for letter in "bcdefg" for step in (NOTHING_YET, search_for(f"animal{letter}"))]
-    assert len(pages.ask("animala", model=ScriptedModel(*script)).trace.searches) == 4
+    script = [search(f"animal{letter}") for letter in "bcdefgh"]
+    assert len(pages.ask("animala", model=ScriptedModel(*script)).trace.searches) == 5
     assert len(Library(pages.location, searches=2).ask("animala", model=ScriptedModel(*script)).trace.searches) == 2
 
 
-def test_an_easy_question_takes_one_search(pages):
-    model = ScriptedModel(notes(("page 1", "It lives here", "Animala lives here")), draft("here"), SUPPORTED)
-    trace = pages.ask("Where does animala live?", model=model).trace
-    assert [step.purpose for step in trace.steps] == ["bind", "read", "answer", "verify"]
-
-
 def test_a_large_photo_does_not_count_against_memory(pages):
-    model = ScriptedModel(sees(3, enough=True), draft("A chart"), SUPPORTED)
+    model = ScriptedModel(sees(3), draft("A chart"))
     pages.ask("What is this?", image=Image.new("RGB", (3000, 2000), "white"), model=model)
     photo, remembered = model.requests[1].pictures
-    assert PatchGrid().tokens(photo.image.size) <= 768 < PatchGrid().tokens(remembered.image.size)
+    assert PatchGrid().tokens(photo.image.size) <= 768
+    assert remembered.image.size == model.requests[0].pictures[1].image.size

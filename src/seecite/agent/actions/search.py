@@ -1,12 +1,13 @@
 """The search action, which opens a node of the memory graph."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 
 from seecite.agent.actions.routing import route
 from seecite.agent.episode import Episode, Observation
 from seecite.agent.prompting.caller import Steps
+from seecite.agent.prompting.names import FileKey
 from seecite.agent.state import AgentState
 from seecite.core.items import Item
 from seecite.core.retrieval import Query, RetrievedItem
@@ -16,9 +17,6 @@ from seecite.readers.pixels import cropped
 from seecite.tools.toolbox import Toolbox
 
 _OVERVIEW_POOL = 60
-
-type FileKey = tuple[str, str | None]
-"""A file's path and, for one inside a ZIP, a mail or a PDF, its name there."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +49,14 @@ class SearchAction:
         state.open_node(self.words, self.parents, thought=self.thought)
         tools = episode.tools.within(self.paths) if self.paths else episode.tools
         query = Query(self.words, state.photo and self.region and cropped(state.photo, self.region))
-        if episode.strategy.routing and not self.paths:
-            query = yield from route(episode, query)
+        queries = (yield from route(episode, query)) if episode.strategy.routing and not self.paths else [query]
         count = episode.strategy.hits or episode.limits.hits
         if state.intent.answer_type == "overview" and len(state.trace.searches) == 1:
-            hits = _across_files(episode.tools, tools.search(query, _OVERVIEW_POOL), 2 * count)
+            if named := tools.search.named(state.question):
+                tools, queries = tools.within(named), [query]
+            hits = _across_files(tools, _in_turn(tools.search(each, _OVERVIEW_POOL) for each in queries), 2 * count)
         else:
-            hits = tools.search(query, count)
+            hits = _in_turn(tools.search(each, count) for each in queries)[:count]
         state.node.hits = [found.hit for found in hits]
         state.emit(state.node)
         return Observation(hits)
@@ -81,4 +80,12 @@ def _across_files(tools: Toolbox, hits: Sequence[RetrievedItem], count: int) -> 
         if (opening := opening_of(own[0].item.source, tools)) and opening.source != own[0].item.source:
             others = [found for found in own[1:] if found.item.source != opening.source]
             own[1:] = [RetrievedItem.whole(opening), *others]
-    return [found for row in zip_longest(*by_file.values()) for found in row if found][:count]
+    return _in_turn(by_file.values())[:count]
+
+
+def _in_turn(rankings: Iterable[Sequence[RetrievedItem]]) -> list[RetrievedItem]:
+    """The first of each ranking, then the second of each, and so on, with no item twice."""
+    merged: dict[Source, RetrievedItem] = {}
+    for found in filter(None, chain.from_iterable(zip_longest(*rankings))):
+        merged.setdefault(found.item.source, found)
+    return list(merged.values())

@@ -53,6 +53,6 @@ class SummaryPolicy(Policy):
         citable = self.citable_nodes(written.parents)
         sources = [(node, view) for node in state.trace.searches if node.id in citable for view in self.useful[node.id]]
         for node, view in sources:
-            node.evidence.append(evidence_from(node.summary or answer, answer, state.question, view))
+            state.record(evidence_from(node.summary or answer, answer, state.question, view), view.item, node)
         checked = self._check(self.episode, answer, [view for _, view in sources])
         return replace(checked, explanation=written.explanation, parents=written.parents)

@@ -2,9 +2,12 @@
 
 import ast
 import operator
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
+
+from seecite.agent.trace import Result
 
 _OPERATORS: dict[type[ast.AST], Callable[..., Decimal]] = {
     ast.Add: operator.add,
@@ -24,28 +27,52 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 # Small counts, the calendar and changes of unit need no source.
 _COMMON = {*map(Decimal, [*range(13), 24, 52, 60, 360, 365]), *(Decimal(10) ** power for power in range(2, 13))}
 _LONGEST = 500
+_NAMED = re.compile(r"(?:([^\W\d]\w*)\s*=\s*)?(.*?)(?:\s*=.*)?", re.S)
+"""A result that the model has added, after a second equals sign, is ignored."""
 
 
 class UnsoundError(ValueError):
     """A calculation or an answer that code can tell is wrong. The message is shown to the model."""
 
 
-def calculate(expression: str, recorded: Collection[Decimal]) -> Decimal:
-    known = _COMMON | {abs(number) for number in recorded}
+def work_out(lines: Sequence[str], recorded: Collection[Decimal], earlier: Sequence[Result] = ()) -> list[Result]:
+    """The results of lines such as "margin = profit / sales". A line may use the results before it."""
+    results = list(earlier)
+    for line in filter(str.strip, lines):
+        name, expression = _NAMED.fullmatch(line.strip()).groups("")  # type: ignore[union-attr]
+        known = [*recorded, *(value for each in results for value in (each.value, rounded(each.value, 4)))]
+        value = calculate(expression, known, {each.name: each.value for each in results})
+        # What was rounded on purpose keeps its decimals, as in -3.70.
+        results.append(
+            Result(name, expression, value, f"{value + 0:,f}" if _is_rounded(expression) else spelled(value))
+        )
+    return results[len(earlier) :]
+
+
+def _is_rounded(expression: str) -> bool:
+    outermost = ast.parse(expression, mode="eval").body
+    return isinstance(outermost, ast.Call) and ast.unparse(outermost.func) == "round"
+
+
+def calculate(expression: str, recorded: Collection[Decimal], named: Mapping[str, Decimal] | None = None) -> Decimal:
+    # A figure that a table gives in thousands may be written in millions.
+    known = _COMMON | {abs(number).scaleb(power) for number in recorded for power in range(-9, 10, 3)}
 
     def value(node: ast.expr) -> Decimal:
         match node:
             case ast.Constant(value=int() | float() as literal):
                 if (number := Decimal(str(literal))) not in known:
-                    raise UnsoundError(f"{literal} is not in the evidence cited")
+                    raise UnsoundError(f"{literal} is not in the evidence")
                 return number
+            case ast.Name(name) if named and name in named:
+                return named[name]
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
                 return _OPERATORS[type(op)](value(left), value(right))
             case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
                 return _OPERATORS[type(op)](value(operand))
             case ast.Call(ast.Name(name), arguments, []) if name in _FUNCTIONS:
                 return Decimal(_FUNCTIONS[name](*map(value, arguments)))
-        raise UnsoundError("use only plain numbers, + - * / **, round, abs, min and max")
+        raise UnsoundError("use only plain numbers, earlier results' names, + - * / **, round, abs, min and max")
 
     if len(expression) > _LONGEST:
         raise UnsoundError("the calculation is too long")

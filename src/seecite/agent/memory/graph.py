@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from seecite.agent.memory.budget import TOP, allot
 from seecite.agent.prompting.caller import ModelCaller, Steps
@@ -22,6 +23,13 @@ class Recollection:
     views: Sequence[View]
 
 
+class Shown(NamedTuple):
+    """A view that the model has been shown, with the node that gave it."""
+
+    view: View
+    node: Node
+
+
 @dataclass
 class Memory:
     """Applies the strategy's memory policy to one question's graph."""
@@ -34,10 +42,13 @@ class Memory:
     """Each node's raw results."""
     latest: Sequence[View] = ()
     """The views that were admitted last. A reply names them by their numbers, from 1."""
+    shown: list[Shown] = field(default_factory=list)
+    """All that were admitted, for a policy that numbers them through the whole question."""
 
-    def admit(self, views: Sequence[View]) -> Steps[list[View]]:
+    def admit(self, views: Sequence[View], node: Node | None = None) -> Steps[list[View]]:
         """The views to read: as many as the limit on sources allows, with captions for pixels under `captions`."""
-        read, admitted = set(self.state.trace.retrieved), []
+        node, admitted = node or self.state.node, []
+        read = set(self.state.trace.retrieved)
         for view in views:
             if len(read := read | {view.item.source}) > self.limits.sources:
                 break
@@ -46,17 +57,19 @@ class Memory:
                 caption = yield from self.model.call("caption", "caption", line, [view], max_tokens=96)
                 view = View(view.item, view.spans, caption=caption)
             admitted.append(view)
-        self.observations.setdefault(self.state.node.id, []).extend(admitted)
+        self.observations.setdefault(node.id, []).extend(admitted)
+        self.shown += (Shown(view, node) for view in admitted)
         self.latest = admitted
         return admitted
 
-    def remember(self, useful: Mapping[View, int]) -> None:
-        """Keep the latest visuals in the newest node: the useful ones with their priorities, all, or none."""
-        kept = {"selected": useful, "all": dict.fromkeys(self.latest, _USUAL_PRIORITY)}.get(self.strategy.memory, {})
+    def remember(self, useful: Mapping[View, int], node: Node | None = None) -> None:
+        """Keep a node's visuals, or else the latest: the useful ones with their priorities, all, or none."""
+        offered, node = (self.observations.get(node.id, []), node) if node else (self.latest, self.state.node)
+        kept = {"selected": useful, "all": dict.fromkeys(offered, _USUAL_PRIORITY)}.get(self.strategy.memory, {})
         for view, priority in kept.items():
             if view.shows_pixels:
                 self.state.items[view.source] = view.item
-                self.state.node.visuals.append(Visual(view.source, min(max(priority, 1), 5), view.times))
+                node.visuals.append(Visual(view.source, min(max(priority, 1), 5), view.times))
 
     def recall(self) -> list[Recollection]:
         """The earlier searches, rebuilt from the graph. Only `history` and `note` bring raw results back."""

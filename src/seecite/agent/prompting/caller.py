@@ -6,6 +6,7 @@ from typing import Any
 
 from PIL.Image import Image
 
+from seecite.agent.prompting.excerpts import CUT
 from seecite.agent.prompting.templates import Parts, Prompts
 from seecite.agent.prompting.views import View, fitted
 from seecite.agent.state import AgentState
@@ -73,7 +74,7 @@ class ModelCaller:
                 self._shrink(overflow)
                 max_tokens = max(min(max_tokens, 512), max_tokens // 2)
                 continue
-            self.state.mark_read([view.item for view in views])
+            self.state.mark_read([view.item for view in views if not view.places])
             try:
                 usable.append(_parse(reply, reply_format))
                 fault = review(usable[-1]) if len(usable) == 1 else None
@@ -100,7 +101,10 @@ class ModelCaller:
         def text(view: View) -> str:
             # The best passages go last to be cut.
             kept = replace(view, spans=view.spans[: max(1, round(len(view.spans) * self._share))])
-            return kept.text if self._share > 1 / 4 else kept.text[: int(len(kept.text) * self._share * 2)]
+            whole = kept.marked_text if self.limits.marks_cuts else kept.text
+            if self._share > 1 / 4 or not whole:
+                return whole
+            return whole[: int(len(whole) * self._share * 2)] + CUT * self.limits.marks_cuts
 
         state = self.state
         shared = {"question": state.question, "photo": state.photo, "intent": state.trace.intent, "text": text}

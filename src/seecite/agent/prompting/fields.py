@@ -23,6 +23,12 @@ Statement = Annotated[str, _NullAsEmpty, _bounded(600)]
 Region = Annotated[list[float], NullAsNoItems, at_most(4)]
 Words = Annotated[str, _NullAsEmpty, _bounded(200)]
 Numbers = Annotated[list[int], NullAsNoItems, at_most(32)]
+Statements = Annotated[list[Statement], NullAsNoItems, at_most(12)]
+Range = Annotated[list[float], NullAsNoItems, at_most(2)]
+SourceNumber = Annotated[int, BeforeValidator(lambda value: value.strip("[S]") if isinstance(value, str) else value)]
+Pages = Annotated[
+    Words, BeforeValidator(lambda value: ", ".join(map(str, value)) if isinstance(value, list) else value)
+]
 Times = Annotated[list[float], NullAsNoItems, at_most(6)]
 
 

@@ -14,6 +14,9 @@ from seecite.models.protocol import Picture
 
 Parts = Sequence[str | Picture]
 
+_SUCCESSORS = {"read": "act", "answer": "act", "overview": "act", "record": "act", "doubt": "verify"}
+"""Prompts that are no longer used, each with the one that does its work."""
+
 
 class Prompts:
     def __init__(self, folder: str | None = None, *built_in: Path, **constants: Any) -> None:
@@ -21,6 +24,12 @@ class Prompts:
         own = [Path(folder).expanduser().resolve()] if folder else []
         if own and not own[0].is_dir():
             raise MissingPathError(f"There is no prompts folder at {folder}. Correct the prompts setting.")
+        for old, new in _SUCCESSORS.items():
+            if own and (own[0] / f"{old}.txt").exists():
+                raise UsageError(
+                    f"The prompt {old}.txt in {folder} is no longer used: {new}.txt does its work, with other "
+                    f"variables and another reply. Delete it, and make your changes to a copy of {new}.txt."
+                )
         self._files = _environment(*own, *built_in, Path(__file__).parents[1] / "prompts")
         self._constants = constants
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from PIL.Image import Image
 
+from seecite.agent.prompting.excerpts import excerpt
 from seecite.agent.prompting.tables import spelled_out
 from seecite.agent.strategies import Limits
 from seecite.core.items import Item, Span
@@ -31,6 +32,8 @@ class View:
     """The frames to show, of a video."""
     spell_tables: bool = False
     caption: str = ""
+    places: Sequence[Source] = ()
+    """If the caption is a tool's report, such as a query's result, the places that it was drawn from."""
 
     @classmethod
     def of(cls, found: RetrievedItem, limits: Limits) -> View:
@@ -63,6 +66,11 @@ class View:
         spans = sorted(self.spans)
         words = (spelled_out(self.item, span) if self.spell_tables else self.item[span] for span in spans)
         return "\n".join(filter(None, [self.caption, *words]))
+
+    @property
+    def marked_text(self) -> str:
+        """The text with a mark at each cut, and with the headings of the tables that it cuts."""
+        return "\n".join(filter(None, [self.caption, excerpt(self.item, self.spans)]))
 
     @property
     def shows_pixels(self) -> bool:

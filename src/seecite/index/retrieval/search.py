@@ -25,6 +25,7 @@ _DEPTH = 300
 """Rows that each channel contributes. Deeper ones would hardly move a z-score."""
 _LARGE_DEPTH, _LARGE_ITEMS = 100, 10_000
 """In a library of so many items, each row is a read of its own from disk."""
+_ROWS_AN_ITEM = 8
 _ROUTED_BONUS = 0.3
 _RELATED = 2
 _NAMED_PAGE_RELEVANCE = 0.5
@@ -42,6 +43,8 @@ class Searcher:
     ) -> Iterator[RetrievedItem]:
         """Items from best to worst, fetched `k` at a time."""
         depth = max(_DEPTH if catalogue.item_count < _LARGE_ITEMS else _LARGE_DEPTH, 10 * k)
+        if query.hard_filter:
+            paths, depth = self._around_topics(query, catalogue, paths, depth)
         ranking: WordRanking | PhotoRanking
         if query.photo:
             ranking = PhotoRanking(query.words, query.photo, self.store, self._encoder, catalogue, paths, depth)
@@ -79,6 +82,16 @@ class Searcher:
         if space == "photo":
             return self._encoder.of_photo(query.photo) if query.photo else None
         return self._encoder.for_text(without_instructions(query.words)) if query.words else None
+
+    def _around_topics(
+        self, query: Query, catalogue: Catalogue, paths: Collection[str] | None, depth: int
+    ) -> tuple[Collection[str] | None, int]:
+        """The files that the query's topics lie in, and a depth at which their other items crowd out none."""
+        inside = [catalogue.sources[item_id].path for item_id in self._routed(query, catalogue.sources)]
+        if not (files := set(inside) if paths is None else set(inside).intersection(paths)):
+            return paths, depth
+        others = sum(catalogue.files[path].items for path in files) - sum(path in files for path in inside)
+        return files, depth + _ROWS_AN_ITEM * others
 
     def _routed(self, query: Query, item_ids: Iterable[str]) -> list[str]:
         """The items in the query's topics. One that is too new to have a topic may belong to them."""

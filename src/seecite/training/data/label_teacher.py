@@ -11,6 +11,7 @@ from seecite.agent.prompting.views import View
 from seecite.agent.trace import INSUFFICIENT, NO_RELEVANT_INFORMATION
 from seecite.agent.wording import answer_type, premises
 from seecite.core.items import Item, short_title
+from seecite.core.values import value_of
 from seecite.models.formats import Phrase, Schema, Tagged
 from seecite.models.protocol import Model, Reply, Request
 from seecite.tools.labels import Label
@@ -33,7 +34,7 @@ class LabelTeacher:
         step |= {"answer": self._answer, "verify": lambda request: {"reasoning": "", "supported": True}}
         if request.purpose not in step:
             return self._student.generate(request)
-        reply = step[request.purpose](request)
+        reply = self._turn(request) if "steps" in request.values else step[request.purpose](request)
         if isinstance(request.format, Schema):
             reply = json.dumps(request.format.fields(**reply).model_dump(), ensure_ascii=False)
         return Reply(reply, logprobs=(0.0,))
@@ -57,23 +58,45 @@ class LabelTeacher:
             if not self._episode.strategy.records:
                 return summary
             return self._gold if self._settles(views) else NO_RELEVANT_INFORMATION
-        if not self._episode.strategy.records:
-            return {"summary": summary, "useful": [{"source": number, "priority": 5} for number in findings]}
-        notes = []
-        for number, view in enumerate(views, 1):
-            finding = findings.get(number, NO_RELEVANT_INFORMATION)
-            quote = finding if number in findings and occurrences(finding, view.item.text) else ""
-            notes.append({"source": number, "finding": finding, "quote": quote, "priority": 5 if quote else 3})
-        return {"evidence": notes, "summary": summary, "enough": self._task.answerable and not self._missing()}
+        return {"summary": summary, "useful": [{"source": number, "priority": 5} for number in findings]}
 
-    def _plan(self, request: Request) -> Any:
+    def _turn(self, request: Request) -> Any:
+        """A reply of the free profile: the evidence, and then the next actions or the answer."""
+        shown = [each.view for each in self._episode.memory.shown]
+        views, notes = request.values["views"], []
+        for number, finding in self._findings(views).items():
+            quote = finding if occurrences(finding, views[number - 1].item.text) else ""
+            notes.append({"source": shown.index(views[number - 1]) + 1, "finding": finding, "quote": quote})
+        reply: dict[str, Any] = {"evidence": notes}
+        if self._task.answers and value_of(self._gold):
+            reply["answer_type"] = "number"
+        if self._task.answerable and not self._missing():
+            return reply | {"answer": self._gold}
+        if not request.values["closing"] and (actions := self._actions(shown)):
+            return reply | {"actions": actions, "parents": self._fruitful() or [0]}
+        return reply | {"absent": "Nothing that was found answers the question."}
+
+    def _actions(self, shown: Sequence[View]) -> list[dict[str, Any]]:
+        """Read a missing page that is beside one that was shown, or else search for what has been named."""
+        beside = {(view.source.path, view.source.page + step) for view in shown if view.source.page for step in (-1, 1)}
+        found = {self._task.place_of(view.item.source) for view in shown}
+        places = [place for place in self._task.evidence if place not in found and (place.file, place.page) in beside]
+        if places and self._task.answerable:
+            name = self._episode.names.name
+            return [{"tool": "read", "file": name(place.file), "pages": str(place.page)} for place in places]
+        return [{"tool": "search", "query": query}] if (query := self._next_query()) else []
+
+    def _next_query(self) -> str | None:
         """Search for a missing piece only once the question or a source has named it, as a student must."""
         episode = self._episode
         read = [view.text for views in episode.memory.observations.values() for view in views]
         known = " ".join([self._task.question, *read])
         titles = [short_title(item.title) for item in self._missing()]
         tried = [node.query for node in episode.state.trace.searches]
-        query = next((title for title in titles if occurrences(title, known) and title not in tried), None)
+        return next((title for title in titles if occurrences(title, known) and title not in tried), None)
+
+    def _plan(self, request: Request) -> Any:
+        query = self._next_query()
         if isinstance(request.format, Phrase):
             return f"Search: {query}" if query else "Answer"
         if query is None:
@@ -91,10 +114,6 @@ class LabelTeacher:
             entries = [findings.get(number, NO_RELEVANT_INFORMATION) for number in range(1, len(views) + 1)]
             thought = f"Sources that bear on the question: {', '.join(map(str, findings)) or 'none'}."
             return tagged_reply(_line("; ".join(view.item.title for view in views)), entries, thought, answer)
-        record = self._episode.state.trace.evidence
-        if self._episode.strategy.records:
-            reasoning = " ".join(entry.finding for entry in record)
-            return {"reasoning": reasoning, "evidence": list(range(1, len(record) + 1)), "answer": answer}
         return {"parents": self._fruitful(), "answer": answer}
 
     @property

@@ -1,51 +1,144 @@
-"""Having the model answer from the evidence record alone, and checking what it writes."""
+"""Turning the answer that a model wrote into claims with their evidence, and checking them."""
 
-from functools import partial
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from seecite.agent.answer import UNSUPPORTED, Conclusion, overview
+from seecite.agent.answer import Conclusion
 from seecite.agent.episode import Episode
-from seecite.agent.grounding.verification import Draft, fault_in, sources_of, verified, worked_out
-from seecite.agent.memory.graph import views_in
-from seecite.agent.profiles.free.replies import Claim, Overview, Verification
+from seecite.agent.grounding.arithmetic import UnsoundError, work_out
+from seecite.agent.grounding.claims import is_count, operands_in, require_a_result, unprinted_names, unread_numbers
+from seecite.agent.grounding.numbers import numbers
+from seecite.agent.grounding.quotes import occurrences
+from seecite.agent.grounding.verification import sources_of, verdict_on
+from seecite.agent.profiles.free.record import Entry
+from seecite.agent.profiles.free.replies import EvidenceReply
 from seecite.agent.prompting.caller import Steps
-from seecite.models.formats import Schema
+from seecite.agent.state import AgentState
+from seecite.agent.trace import Result
+from seecite.core.terms import stems
+
+_MARKS = re.compile(r"\s*\[S\d+(?:\s*[,;]\s*S?\d+)*\]")
+_BULLET = re.compile(r"^\s*[-*•]\s+")
+_BARE_NUMBER = re.compile(r"[-−]?[\d,.]+")
+_SIZE = re.compile(r"(?<![\d.])(\d+(?:\.\d+)?)b\b|\b(?:mini|nano|lite|small|tiny)\b", re.I)
+_LARGE_BILLIONS = 30
 
 
-def write_answer(episode: Episode) -> Steps[Conclusion]:
-    state, views = episode.state, views_in(episode.memory.recall())
-    draft = yield from episode.model.call(
-        "answer", "answer", Schema(Draft), views, review=partial(fault_in, state), record=state.trace.evidence
-    )
-    if fault_in(state, draft):
-        return Conclusion(draft.answer, objection=UNSUPPORTED)
-    conclusion = worked_out(state, draft)
-    return conclusion if conclusion.objection else (yield from verified(episode.model, conclusion))
+@dataclass(frozen=True)
+class Claim:
+    """A line of an answer."""
+
+    text: str
+    entries: Sequence[Entry]
+    fault: str = ""
+    """What code can tell is wrong with it."""
+    is_doubtful: bool = False
+    """Whether it has a count or a name that code could not find."""
+
+    @property
+    def conclusion(self) -> Conclusion:
+        return Conclusion(self.text, evidence=list(dict.fromkeys(entry.evidence for entry in self.entries)))
 
 
-def write_overview(episode: Episode) -> Steps[Conclusion]:
-    """A long answer to a broad question, in which each claim stands or falls by its own evidence."""
-    state, model, views = episode.state, episode.model, views_in(episode.memory.recall())
+@dataclass(frozen=True)
+class Draft:
+    claims: Sequence[Claim]
+    results: Sequence[Result] = ()
 
-    def first_fault(written: Overview) -> str | None:
-        return next(filter(None, (fault_in(state, _draft(c)) for c in written.claims + written.disagreements)), None)
-
-    written = yield from model.call(
-        "answer", "overview", Schema(Overview), views, review=first_fault, record=state.trace.evidence
-    )
-    drafts = dict(enumerate(map(_draft, written.claims + written.disagreements), 1))
-    sound = {number: worked_out(state, draft) for number, draft in drafts.items() if not fault_in(state, draft)}
-    sound = {number: claim for number, claim in sound.items() if claim.objection is None}
-    if evidence := list(dict.fromkeys(entry for claim in sound.values() for entry in claim.evidence)):
-        views = sources_of(state, episode.limits, evidence)
-        checked = yield from model.call("verify", "doubt", Schema(Verification), views, record=evidence, claims=sound)
-        sound = {number: claim for number, claim in sound.items() if number not in checked.unsupported}
-    if dropped := len(drafts) - len(sound):
-        state.notice("claim", f"Left out claims that the sources do not support: {dropped}.")
-        if not sound:
-            return Conclusion(" ".join(draft.answer for draft in drafts.values()), objection=UNSUPPORTED)
-    claims = [claim for number, claim in sound.items() if number <= len(written.claims)]
-    return overview(claims, list(sound.values())[len(claims) :])
+    @property
+    def fault(self) -> str | None:
+        fault = next((claim.fault for claim in self.claims if claim.fault), None)
+        return f"{fault}. Code makes it {'; '.join(map(str, self.results))}" if fault and self.results else fault
 
 
-def _draft(claim: Claim) -> Draft:
-    return Draft(evidence=claim.evidence, calculation=claim.calculation, answer=claim.statement)
+def without_marks(text: str) -> str:
+    return _MARKS.sub("", text).strip()
+
+
+def drafted(state: AgentState, reply: EvidenceReply, entries: Sequence[Entry]) -> Draft:
+    """The reply's answer, with its arithmetic done and every figure in it looked up."""
+    lines = [_BULLET.sub("", line) for line in reply.answer.splitlines() if without_marks(line)]
+    if not _MARKS.search(" ".join(lines[:-1])):  # With its sources only at the end, it is one claim.
+        lines = [reply.answer]
+    results, is_long = list(state.results), state.intent.answer_type == "overview"
+    try:
+        operands = operands_in(state.question, [(entry.evidence, entry.item) for entry in entries])
+        results += (own := work_out(reply.calculations, operands, state.results))
+        if own and _BARE_NUMBER.fullmatch(written := without_marks(reply.answer)):
+            # Nothing else in such an answer rests on the model's own attempt at the figure.
+            lines = [reply.answer.replace(written, own[-1].spelled, 1)] if _lacks_result(written, own) else lines
+        require_a_result(without_marks(" ".join(lines)), state.question, own)
+    except UnsoundError as error:
+        return Draft([Claim(without_marks(reply.answer), (), str(error))], results)
+    return Draft([_claim(state, line, entries, results, len(lines) == 1 and not is_long) for line in lines], results)
+
+
+def _lacks_result(answer: str, results: Sequence[Result]) -> bool:
+    try:
+        require_a_result(answer, "", results)
+    except UnsoundError:
+        return True
+    return False
+
+
+def _claim(state: AgentState, line: str, entries: Sequence[Entry], results: Sequence[Result], is_all: bool) -> Claim:
+    text, marked = without_marks(line), {int(n) for marks in _MARKS.findall(line) for n in re.findall(r"\d+", marks)}
+    cited = [entry for entry in entries if entry.note.source in marked or not marked]
+    if not cited:
+        return Claim(text, (), "record the evidence that the answer rests on, and cite its sources")
+    if is_all:
+        cited += _holding_operands(results, cited, entries)
+    else:
+        cited = [entry for entry in cited if stems(entry.evidence.finding) & stems(text)] or cited
+    unread = unread_numbers(text, state.question, [(entry.evidence, entry.item) for entry in cited], results)
+    may_count = not results and (state.trace.intent is None or state.intent.answer_type in ("number", "list"))
+    if wrong := [number for number in unread if not (may_count and is_count(number))]:
+        return Claim(text, cited, f"{wrong[0]} is not in the evidence cited; cite its source or give its calculation")
+    is_quoted = all(entry.evidence.quote for entry in cited)
+    is_unprinted = is_quoted and unprinted_names(text, state.question, [entry.item for entry in cited])
+    return Claim(text, cited, is_doubtful=bool(unread or is_unprinted))
+
+
+def _holding_operands(results: Sequence[Result], cited: Sequence[Entry], entries: Sequence[Entry]) -> list[Entry]:
+    """The evidence that a calculation used, though the answer does not cite it."""
+
+    def figures(some: Sequence[Entry]) -> set[object]:
+        return {abs(n) for entry in some for n in numbers(f"{entry.evidence.finding} {entry.evidence.quote or ''}")}
+
+    used = {abs(number) for result in results for number in numbers(result.expression) if not is_count(number)}
+    return [entry for entry in entries if (used - figures(cited)) & figures([entry])]
+
+
+def is_worth_checking(episode: Episode, claims: Sequence[Claim]) -> bool:
+    """Whether a checking call can catch more than it costs. Of a strong model it rejects only right answers."""
+    state = episode.state
+    if episode.settings.verify != "auto":
+        return episode.settings.verify == "always"
+    if state.intent.answer_type == "overview" or any(claim.is_doubtful for claim in claims):
+        return True
+    has_slipped = any(step.error and step.reply.text for step in state.trace.steps)
+    return (has_slipped or _is_small(state.trace.model)) and not all(_is_copied(state, claim) for claim in claims)
+
+
+def _is_small(model: str) -> bool:
+    size = _SIZE.search(model.replace("_", "-"))
+    return size is not None and float(size[1] or 0) < _LARGE_BILLIONS
+
+
+def _is_copied(state: AgentState, claim: Claim) -> bool:
+    """Whether it is a quote's own words, from sources that name all that the question does."""
+    around = stems(" ".join(f"{entry.item.source} {entry.item.text}" for entry in claim.entries))
+    is_quoted = any(occurrences(claim.text, entry.evidence.quote or "") for entry in claim.entries)
+    return is_quoted and stems(" ".join(state.intent.subjects)) <= around
+
+
+def doubts_about(episode: Episode, claims: Sequence[Claim], working: str) -> Steps[tuple[list[Claim], str]]:
+    """The claims that a fresh call finds no support for, and why."""
+    entries = [entry for claim in claims for entry in claim.entries]
+    record = list(dict.fromkeys(entry.evidence for entry in entries if not entry.view.places))
+    reports = dict.fromkeys(entry.view for entry in entries if entry.view.places)
+    views = [*sources_of(episode.state, episode.limits, record), *reports]
+    verdict = yield from verdict_on(episode.model, [claim.text for claim in claims], record, views, working)
+    doubted = [claim for number, claim in enumerate(claims, 1) if number in verdict.doubted and len(claims) > 1]
+    return doubted or ([] if verdict.supported else list(claims)), verdict.reasoning

@@ -1,13 +1,13 @@
 """The free profile's limits, and its way through the steps that every strategy shares."""
 
 from collections.abc import Sequence
+from itertools import chain, repeat
 from pathlib import Path
 
 from seecite.agent.actions.routing import labels_for
-from seecite.agent.baselines.one_shot import OneShotPolicy
-from seecite.agent.conversation import RECENT_TURNS, Turn, restated_by_rule
+from seecite.agent.conversation import RECENT_TURNS, Turn
 from seecite.agent.episode import Episode, Policy, Profile
-from seecite.agent.profiles.free.baselines import FreeSummaryPolicy, check
+from seecite.agent.profiles.free.baselines import FreeOneShotPolicy, FreeSummaryPolicy, check
 from seecite.agent.profiles.free.policy import FreePolicy
 from seecite.agent.profiles.free.replies import Binding, Labels, Restated, Routing
 from seecite.agent.prompting.caller import ModelCaller, NoUsableReplyError, Steps
@@ -33,18 +33,19 @@ class FreeProfile(Profile):
         searches=20,
         hits=5,
         sources=400,
-        rounds=6,
+        rounds=10,
         passages=6,
         frames=6,
         hit_pixels=3 * TILE,
         zoom_pixels=4 * TILE,
         memory_pixels=5 * TILE,
         reply_tokens=2048,
+        marks_cuts=True,
     )
 
     def policy(self, episode: Episode) -> Policy:
         if episode.strategy.one_shot_prompt:
-            return OneShotPolicy(episode, check, Phrase(), prose=1500, line=500)
+            return FreeOneShotPolicy(episode, check, Phrase(), prose=1500, line=500)
         return FreePolicy(episode) if episode.strategy.records else FreeSummaryPolicy(episode, check)
 
     def restate(self, episode: Episode, history: Sequence[Turn]) -> Steps[str]:
@@ -53,21 +54,27 @@ class FreeProfile(Profile):
         try:
             reply = yield from model.call("restate", "restate", Schema(Restated), history=recent, max_tokens=768)
         except NoUsableReplyError:
-            return restated_by_rule(question, history)
+            return f"{history[-1][0]} {question}"
         return reply.question.strip() or question
 
-    def bind(self, episode: Episode) -> Steps[tuple[Intent, str]]:
+    def bind(self, episode: Episode) -> Steps[tuple[Intent | None, str]]:
         state = episode.state
+        if episode.strategy.records and not state.photo:
+            return None, state.question  # A call of its own pays only when there is a photo to crop.
         try:
             bound = yield from episode.model.call("bind", "bind", Schema(Binding), max_tokens=768)
         except NoUsableReplyError as error:
             state.notice("reply", f"Searching with the question as it stands: {error}.")
             bound = Binding(need="")
         need, region = bound.need.strip() or state.question, as_box(bound.region) if state.photo else None
-        intent = Intent(need, bound.referent.strip(), region, tuple(bound.constraints), bound.answer_type)
+        constraints, subjects = tuple(bound.constraints), tuple(bound.subjects)
+        intent = Intent(need, bound.referent.strip(), region, constraints, bound.answer_type, subjects)
         return intent, _joined(need, intent.referent, *intent.constraints, *references_in(state.question))
 
-    def choose_topics(self, episode: Episode, query: Query, shortlist: Sequence[int]) -> Steps[list[int]]:
+    def choose_topics(self, episode: Episode, query: Query, shortlist: Sequence[int]) -> Steps[dict[int, str]]:
+        if episode.strategy.routing == "boost":
+            # A call would narrow nothing: other topics' hits survive a boost, and the model can name a file itself.
+            return dict.fromkeys(shortlist[:2], "")
         shortlist = shortlist[:_TOPICS_OFFERED]
         labels = yield from self.label_topics(episode, shortlist)
         offered = dict(enumerate((topic for topic in shortlist if topic in labels), 1))
@@ -79,7 +86,8 @@ class FreeProfile(Profile):
         routing = yield from episode.model.call(
             "route", "route", Schema(Routing), review=fault, max_tokens=512, query=query.words, labels=shown
         )
-        return [offered[number] for number in dict.fromkeys(routing.units) if number in offered]
+        chosen = zip(routing.units, chain(routing.queries, repeat("")), strict=False)
+        return {offered[number]: words for number, words in chosen if number in offered}
 
     def label_topics(self, episode: Episode, topics: Sequence[int]) -> Steps[dict[int, Label]]:
         return labels_for(episode, topics, _write_labels, batch_size=_TOPICS_OFFERED, keep_rough=False)

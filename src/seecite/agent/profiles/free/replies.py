@@ -1,16 +1,22 @@
 """The JSON replies of the free profile. Reasoning comes before each decision, so that it can inform it."""
 # ruff: noqa: RUF012 (Pydantic copies these defaults, but ruff cannot see the base class from here)
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from seecite.agent.episode import Action
-from seecite.agent.profiles.free.actions import PageRequest, SpanRequest, Zoom
+from pydantic import BeforeValidator, Field
+
+from seecite.agent.actions.finding import Find, Search
+from seecite.agent.actions.listing import Files, Outline
+from seecite.agent.actions.reading import Look, Read, Zoom
+from seecite.agent.actions.tables import Calculate, Query
 from seecite.agent.prompting.fields import (
     JsonReply,
     NullAsNoItems,
     Numbers,
     Region,
+    SourceNumber,
     Statement,
+    Statements,
     Thought,
     Times,
     Words,
@@ -18,17 +24,26 @@ from seecite.agent.prompting.fields import (
 )
 from seecite.agent.trace import AnswerType
 
+MOST_ACTIONS = 6
+_Phrases = Annotated[list[Words], NullAsNoItems, at_most(6)]
+
 
 class Restated(JsonReply):
     question: Statement
 
 
-class Binding(JsonReply):
+class Asked(JsonReply):
+    """What a question is about, and the kind of answer that it wants."""
+
+    subjects: _Phrases = []
+    answer_type: AnswerType = "phrase"
+
+
+class Binding(Asked):
     need: Words
     referent: Words = ""
     region: Region = []
-    constraints: Annotated[list[Words], NullAsNoItems, at_most(6)] = []
-    answer_type: AnswerType = "phrase"
+    constraints: _Phrases = []
 
 
 class UnitLabel(JsonReply):
@@ -43,33 +58,53 @@ class Labels(JsonReply):
 class Routing(JsonReply):
     reasoning: Statement = ""
     units: Numbers
+    queries: _Phrases = []
+    """One for each unit."""
 
 
 class Note(JsonReply):
     """One fact from one source."""
 
-    source: int
-    finding: Statement
+    source: SourceNumber
+    finding: Statement = ""
     quote: Statement = ""
     region: Region = []
     times: Times = []
-    priority: int = 3
+    priority: int = 0
+
+
+def _as_any_of(schema: dict[str, Any]) -> None:
+    """Strict servers take neither `oneOf` nor `discriminator`."""
+    schema["anyOf"] = schema.pop("oneOf")
+    del schema["discriminator"]
+
+
+Call = Annotated[
+    Search | Find | Read | Look | Zoom | Outline | Files | Query | Calculate,
+    Field(discriminator="tool", json_schema_extra=_as_any_of),
+]
+_Lines = Annotated[
+    str,
+    BeforeValidator(lambda value: "\n".join(map(str, value)) if isinstance(value, list) else value),
+    BeforeValidator(lambda value: "" if value is None else value),
+    Field(json_schema_extra={"maxLength": 4000}),
+]
 
 
 class EvidenceReply(JsonReply):
-    """A reply to some sources: the evidence in them, and the actions that would show more."""
+    """A turn of the agent: the evidence in some sources, and then the next actions, an answer or a refusal."""
 
-    observation: Thought = ""
-    evidence: Annotated[list[Note], NullAsNoItems, at_most(16)]
-    zoom: Annotated[list[Zoom], NullAsNoItems, at_most(3)] = []
-    pages: Annotated[list[PageRequest], NullAsNoItems, at_most(6)] = []
-    spans: Annotated[list[SpanRequest], NullAsNoItems, at_most(3)] = []
-    summary: Statement = ""
-    enough: bool = True
+    evidence: Annotated[list[Note], NullAsNoItems, at_most(24)] = []
+    note: Thought = ""
+    actions: Annotated[list[Call], NullAsNoItems, at_most(MOST_ACTIONS)] = []
+    parents: Numbers = []
+    calculations: Statements = []
+    answer: _Lines = ""
+    absent: Statement = ""
 
-    @property
-    def actions(self) -> list[Action]:
-        return [*self.zoom, *self.pages, *self.spans]
+
+class FirstReply(EvidenceReply, Asked):
+    """The first turn also binds the question. Those fields come first."""
 
 
 class Useful(JsonReply):
@@ -91,22 +126,3 @@ class Final(JsonReply):
     reasoning: Thought = ""
     parents: Numbers = []
     answer: Thought
-
-
-class Claim(JsonReply):
-    evidence: Numbers
-    calculation: Statement = ""
-    statement: Statement
-
-
-class Overview(JsonReply):
-    reasoning: Thought = ""
-    claims: Annotated[list[Claim], NullAsNoItems, at_most(16)]
-    disagreements: Annotated[list[Claim], NullAsNoItems, at_most(6)] = []
-
-
-class Verification(JsonReply):
-    """The numbers of the claims that their sources do not support."""
-
-    reasoning: Thought = ""
-    unsupported: Numbers

@@ -1,72 +1,16 @@
-"""The actions that the model can ask for. Those that show more of a source are parts of its reply to that source."""
+"""How a baseline plans: a call of its own that chooses one search."""
 # ruff: noqa: RUF012 (Pydantic copies these defaults, but ruff cannot see the base class from here)
 
-from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
 
 from seecite.agent.actions.search import SearchAction
-from seecite.agent.episode import Action, Episode, Observation
+from seecite.agent.episode import Action, Episode
 from seecite.agent.memory.graph import views_in
 from seecite.agent.prompting.caller import Steps
 from seecite.agent.prompting.fields import JsonReply, Numbers, Region, Thought, Words, as_box
-from seecite.agent.prompting.views import View
-from seecite.core.retrieval import RetrievedItem
-from seecite.core.source import WHOLE, nested
 from seecite.core.terms import terms
 from seecite.models.formats import Schema
-
-
-class _OnSource(JsonReply):
-    """An action that shows more of one of the sources just read, named by its number."""
-
-    source: int
-
-    @abstractmethod
-    def show(self, view: View, episode: Episode) -> View | None:
-        """What is asked for, or None if the source has no such place."""
-
-    def run(self, episode: Episode) -> Steps[Observation]:
-        yield from ()
-        latest = episode.memory.latest
-        view = self.show(latest[self.source - 1], episode) if 1 <= self.source <= len(latest) else None
-        return Observation(views=[view] if view else [])
-
-
-class Zoom(_OnSource):
-    """Enlarge a region of the source's picture."""
-
-    region: Region
-
-    def show(self, view: View, episode: Episode) -> View | None:
-        if not (view.shows_pixels and (box := as_box(self.region))):
-            return None
-        return replace(view, pixels=episode.limits.zoom_pixels, box=nested(box, view.box or WHOLE))
-
-
-class PageRequest(_OnSource):
-    """Read another page of the source's file."""
-
-    page: int
-
-    def show(self, view: View, episode: Episode) -> View | None:
-        source = view.source
-        item = episode.tools.read.page(source.path, self.page, source.member) if 0 < self.page < 2**31 else None
-        limits = replace(episode.limits, passages=2 * episode.limits.passages)
-        return View.of(RetrievedItem.whole(item), limits) if item else None
-
-
-class SpanRequest(_OnSource):
-    """Go more closely through a stretch of the source's recording."""
-
-    start: float
-    end: float
-
-    def show(self, view: View, episode: Episode) -> View | None:
-        if not (item := episode.tools.read.clip(view.source.path, self.start, self.end)):
-            return None
-        return replace(View.of(RetrievedItem.whole(item), episode.limits), pixels=episode.limits.zoom_pixels)
 
 
 class Plan(JsonReply):

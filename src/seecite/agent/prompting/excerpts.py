@@ -1,0 +1,84 @@
+"""Choosing how much of an item to show, and marking what is left out."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seecite.core.blocks import CELL_BAR, Table
+from seecite.core.items import Floats, Item, Span
+from seecite.core.passages import passages
+from seecite.models.grids import Size
+from seecite.readers.pixels import render
+
+CUT = "[…]"
+_NEARLY_ALL = 1.25
+"""An item that is this little over its allowance is shown whole: asking for the rest would cost far more."""
+_SPARSE_WORDS = 60
+_THUMBNAIL_EDGE = 200
+_FAINT, _INKED_SHARE = 16, 0.02
+_PALE, _COLOURED_SHARE = 60, 0.0025
+
+
+def excerpt(item: Item, spans: Sequence[Span]) -> str:
+    """The spans' text in its order and once, under the headings of any table that they cut, with a mark at each cut."""
+    pieces, position = [], 0
+    for start, end in sorted([*spans, *_table_heads(item, spans)]):
+        if end > position:
+            is_cut = item.text[position:start].strip()
+            pieces.append(f"\n{CUT}\n{item.text[start:end]}" if is_cut else item.text[position:end])
+            position = end
+    return "".join([*pieces, f"\n{CUT}" if pieces and item.text[position:].strip() else ""]).strip()
+
+
+def _table_heads(item: Item, spans: Sequence[Span]) -> Iterator[Span]:
+    """For each table that the spans reach into, its header and the line above, which often gives its title or unit."""
+    for table in item.blocks:
+        if isinstance(table, Table) and table.rows:
+            body, last = table.rows[0].start, table.rows[-1].start
+            if any(span.start <= last and body < span.end for span in spans):
+                top = table.header.start if table.header else body
+                above = item.text.rfind("\n", 0, max(top - 1, 0)) + 1
+                yield Span(above if top - above < 200 else top, body)
+
+
+def within_allowance(item: Item, best: Sequence[Span], characters: int) -> list[Span]:
+    """The best passages that fit, and then those nearest to the very best. There is always one."""
+    every = passages(item.text)
+    centre = best[0].start if best else 0
+    ranked = dict.fromkeys([*best, *sorted(every, key=lambda span: abs(span.start - centre))])
+    if len(item.text) <= _NEARLY_ALL * characters:
+        return list(ranked)
+    chosen: list[Span] = []
+    for span in ranked:
+        if (characters := characters - (span.end - span.start)) < 0 and chosen:
+            break
+        chosen.append(span)
+    return chosen
+
+
+@lru_cache(maxsize=32)
+def is_illustrated(item: Item) -> bool:
+    """Whether its picture shows more than its text says: it has few words, or colour or much ink beside them."""
+    if item.word_boxes is None:
+        return False
+    if item.source.start is not None or len(item.word_boxes) < _SPARSE_WORDS:
+        return True
+    picture = render(item, None, _THUMBNAIL_EDGE)
+    grey, wordless = np.asarray(picture.convert("L"), np.int16), _outside(item.word_boxes, picture.size)
+    if ((np.ptp(np.asarray(picture.convert("RGB")), axis=2) > _PALE) & wordless).mean() > _COLOURED_SHARE:
+        return True
+    # A table's rules and shading say nothing that its text does not.
+    rows = (block.rows for block in item.blocks if isinstance(block, Table) and block.rows)
+    tables = [item.locate(Span(own[0].start, own[-1].start + len(CELL_BAR.join(own[-1].cells)))).box for own in rows]
+    beside = wordless & _outside(np.reshape(list(filter(None, tables)), (-1, 4)), picture.size)
+    return bool(((np.abs(grey - np.median(grey)) > _FAINT) & beside).mean() > _INKED_SHARE)
+
+
+def _outside(boxes: Floats, size: Size) -> NDArray[np.bool_]:
+    """Which pixels of a picture lie clear of all the boxes."""
+    clear = np.ones(size[::-1], bool)
+    for left, top, right, bottom in np.add((boxes * np.tile(size, 2)).astype(int), (-1, -1, 2, 2)).clip(0).tolist():
+        clear[top:bottom, left:right] = False
+    return clear
