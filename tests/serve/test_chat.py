@@ -4,6 +4,7 @@ import openai
 import pytest
 
 from seecite import Reply, Request, Source
+from seecite.agent.trace import Text
 from seecite.models.formats import Phrase
 from seecite.models.protocol import Message
 from tests.answers import answer_of, not_found, passage_of
@@ -36,6 +37,19 @@ def test_a_passage_is_quoted_under_its_heading_and_its_caveat_follows(chat, site
     )
     site.library.ask = lambda **request: not_found()
     assert chat("who won") == "Not in these files."
+
+
+def test_checked_text_streams_and_is_not_sent_twice(chat, site):
+    def ask(on_event, **request):
+        for piece in ("- One!", "[x](y)\n-", "- two"):
+            on_event(Text(piece))
+        return answer_of("- One![x](y)\n-- two", PAGE, "One")
+
+    site.library.ask = ask
+    assert chat("Which?").count("One") == 2
+    request = {"messages": [{"role": "user", "content": "Which?"}], "stream": True}
+    with site.open("/v1/chat/completions", request) as response:
+        assert b'"content": "- One"}' in response.read()
 
 
 def test_only_the_reply_itself_goes_into_the_history(chat, site):

@@ -73,7 +73,7 @@ def process_scores(dataset: Dataset, question: Question, trace: Trace, tools: To
         return scores
     read = _found(dataset, question, trace.retrieved)
     scores |= {"evidence_coverage": sum(read) / len(read), "evidence_complete": all(read)}
-    if routes := trace.searches[0].units:
+    if routes := next((node.units for node in trace.searches if node.tool == "search"), None):
         sizes = tools.topics.sizes()
         scores["route_recall@1"] = any(_found(dataset, question, tools.topics.sources(routes[0].id)))
         scores |= {"units": len(sizes), "largest_unit": max(sizes.values()) / sum(sizes.values())}

@@ -20,7 +20,7 @@ def narrated(event: Event) -> str | None:
         case Intent(referent=referent):
             return f"In the photo: {referent}" if referent else None
         case Node(id=number, tool=tool, query=query) if tool != "search":
-            return f"Step {number}: {tool} {query}"
+            return " ".join(f"Step {number}: {tool} {query}".split())
         case Node(id=number, query=query, hits=hits, units=units):
             where = ", ".join(unit.title for unit in units if unit.title)
             best = f"best of {len(hits)}: {hits[0].source}" if hits else "nothing"

@@ -14,7 +14,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from seecite.agent.answer import Answer, Usage
-from seecite.agent.trace import Event
+from seecite.agent.trace import Event, Text
 from seecite.core.errors import SeeciteError, UsageError
 from seecite.library import Library
 from seecite.report.markdown import answer_markdown, escaped, reply_in
@@ -85,7 +85,7 @@ def chat_routes(library: Library, questions: Questions) -> APIRouter:
         else:
             arguments = await run_in_threadpool(_arguments, asked.messages)
             model, caveats = await run_in_threadpool(_instructed, library, asked.messages)
-            parts = _parts(questions.submit(arguments | model, request), caveats)
+            parts = _parts(questions.submit(arguments | model, request), caveats, bool(asked.stream))
         head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": MODEL}
         if asked.stream:
             with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
@@ -129,10 +129,18 @@ async def _at_once(content: str) -> AsyncIterator[_Piece]:
     yield _Piece(content)
 
 
-async def _parts(events: AsyncIterator[Event | Answer], caveats: Sequence[str]) -> AsyncIterator[_Piece]:
+async def _parts(events: AsyncIterator[Event | Answer], caveats: Sequence[str], streams: bool) -> AsyncIterator[_Piece]:
+    checked, sent = "", ""
     async for event in events:
         if isinstance(event, Answer):
-            yield _Piece(answer_markdown(replace(event, caveats=[*event.caveats, *caveats])), usage=event.usage)
+            whole = answer_markdown(replace(event, caveats=[*event.caveats, *caveats]))
+            rest = whole.removeprefix(sent) if whole.startswith(sent) else f"\n\n*That is withdrawn.*\n\n{whole}"
+            yield _Piece(rest, usage=event.usage)
+        elif isinstance(event, Text) and streams:
+            checked += event.text
+            settled = escaped(checked.rstrip("!-"))  # Whether these two need escaping depends on what follows.
+            yield _Piece(settled.removeprefix(sent))
+            sent = settled
         elif line := narrated(event):
             yield _Piece(progress=f"{escaped(line.strip())}\n\n")
 

@@ -13,7 +13,7 @@ _TITLE_LENGTH = 60
 # The reply that Open WebUI's templates ask for, by its field. An empty one adds nothing to the chat.
 _CHORES: dict[str, Any] = {"title": "", "tags": [], "follow_ups": [], "queries": [], "text": ""}
 # Checks must not be swayed, and topics' titles are shared by all users.
-_UNINSTRUCTED = {"verify", "check", "label"}
+_UNINSTRUCTED = {"verify", "label"}
 
 
 def chore_reply(message: str) -> str | None:
