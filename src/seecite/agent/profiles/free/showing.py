@@ -17,7 +17,7 @@ from seecite.core.blocks import Table
 from seecite.core.retrieval import RetrievedItem
 from seecite.core.source import Source
 
-_ALLOWANCES = [(2800, 2 * TILE), (1400, 3 * TILE // 2), (700, TILE), (500, TILE // 2)]
+_ALLOWANCES = [(2800, 3 * TILE), (1400, 3 * TILE // 2), (700, TILE), (500, TILE // 2)]
 """The characters and pixels for a search's hits, by rank. The last is also for all that follow."""
 _HITS_AMONG_SEVERAL = 3
 _MOST_LISTED, _MOST_TITLED = 40, 12
