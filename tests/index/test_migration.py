@@ -3,6 +3,7 @@
 It has a locked PDF, a sheet, a note, an exclusion, a topic's title, a past answer and a folder that is now offline.
 """
 
+import json
 import shutil
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import lancedb
 import pytest
 from filelock import FileLock
 
-from seecite import Library
+from seecite import Library, Trace
 from seecite.index.storage import maintenance, table
 from tests.disks import posix_only
 from tests.doubles import names
@@ -44,6 +45,13 @@ def assert_whole(library):
     with serving(library, HOME / "uploads") as site:
         (kept,) = site.json("/api/answers")
         assert site.json(f"/api/answers/{kept['id']}")["citations"][0]["quote"] == "The rent is 950."
+
+
+def test_its_traces_load(old, tmp_path):
+    (kept,) = (HOME / "library" / "kept").iterdir()
+    (tmp_path / "trace.json").write_text(json.dumps(json.loads(kept.read_text())["value"]["trace"]))
+    trace = Trace.load(tmp_path / "trace.json")
+    assert ([node.tool for node in trace.searches], trace.evidence[0].quote) == (["search"], "The rent is 950.")
 
 
 def test_it_opens_whole_without_being_written_to(old):

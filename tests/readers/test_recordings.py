@@ -99,6 +99,20 @@ def test_the_reader_sees_timed_frames_looks_closer_and_remembers_only_its_keyfra
     assert (answer.citations[0].source.start, answer.citations[0].source.end) == (5, 7.4)
 
 
+def test_vimrag_reads_a_shot_as_timed_frames_and_keeps_the_chosen_ones(library, talk):
+    library.add(talk)
+
+    def memorise(request):
+        first = request.pictures[0].source.start
+        assert f"[{first:.1f} s]" in request.text and len(request.pictures) > len(request.values["views"])
+        return {"summary": "A slide", "useful": [{"source": 1, "priority": 5, "times": [first, first + 0.3]}]}
+
+    model = ScriptedModel(memorise, {"action": "answer"}, {"answer": "a slide", "parents": [1]})
+    library.ask("What happens after the welcome?", strategy="vimrag", model=model)
+    first = model.requests[0].pictures[0].source.start
+    assert [picture.source.start for picture in model.requests[2].pictures] == pytest.approx([first, first + 0.3])
+
+
 def test_one_answer_draws_on_two_videos_and_a_pdf(library, folder):
     for name, line in [("north", "The north line has 12 stops."), ("south", "The south line has 31 stops.")]:
         write_video(folder / f"{name}.mp4", steady(lettered(""), 0, 4))

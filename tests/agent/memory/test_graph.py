@@ -116,9 +116,10 @@ def test_each_baseline_remembers_in_its_own_way(pages):
 
 def test_a_repeated_action_is_never_run(pages):
     again = {"actions": [{"tool": "search", "query": "The ANIMALA?"}, {"tool": "read", "pages": "9"}]}
-    answer = pages.ask("animala", model=ScriptedModel(again, again, {"absent": "Nothing"}))
+    answer = pages.ask("animala", model=ScriptedModel(again, again, again, {"absent": "Nothing"}))
     assert [(node.tool, node.query) for node in answer.trace.searches] == [("search", "animala"), ("read", "pages 9")]
     assert [notice.kind for notice in answer.trace.notices] == ["repeat"] * 3
+    assert "have been taken" in answer.trace.steps[1].error
 
 
 def test_a_baselines_repeated_search_and_unknown_parents_are_sent_back(pages):

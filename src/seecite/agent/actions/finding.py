@@ -8,7 +8,7 @@ from typing import Literal
 
 from seecite.agent.actions.search import SearchAction
 from seecite.agent.actions.tool import ToolAction, ToolCall, first_of, in_file, report
-from seecite.agent.episode import Action, Episode, Observation
+from seecite.agent.episode import Episode, Observation
 from seecite.agent.grounding.quotes import sentence_around
 from seecite.agent.prompting.fields import Region, Words, as_box
 from seecite.agent.prompting.views import View
@@ -30,7 +30,7 @@ class Search(ToolCall):
     def __str__(self) -> str:
         return self.query + in_file(self.file)
 
-    def action(self, episode: Episode, parents: Sequence[int], thought: str) -> Action:
+    def action(self, episode: Episode, parents: Sequence[int], thought: str) -> ToolAction | SearchAction:
         try:
             return replace(self._search(episode), parents=parents, thought=thought)
         except UsageError, MissingPathError:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from seecite.agent.episode import Action, Episode, Observation
+from seecite.agent.actions.search import SearchAction
+from seecite.agent.episode import Episode, Observation
 from seecite.agent.prompting.caller import Steps
 from seecite.agent.prompting.fields import JsonReply
 from seecite.agent.prompting.views import View
@@ -26,8 +27,11 @@ class ToolCall(JsonReply):
     def use(self, episode: Episode) -> Observation:
         """The result. An error that names a mistake in the call is shown to the model."""
 
-    def action(self, episode: Episode, parents: Sequence[int], thought: str) -> Action:
+    def action(self, episode: Episode, parents: Sequence[int], thought: str) -> ToolAction | SearchAction:
         return ToolAction(self, parents, thought)
+
+    def is_repeat(self, episode: Episode) -> bool:
+        return self.action(episode, (), "").identity in episode.state.searched
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,17 @@ class ToolAction:
     parents: Sequence[int] = (0,)
     thought: str = ""
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return (self.call.model_dump_json(),)
+
     def run(self, episode: Episode) -> Steps[Observation | None]:
         yield from ()
         state, call = episode.state, self.call
-        if (identity := (call.model_dump_json(),)) in state.searched:
+        if self.identity in state.searched:
             state.notice("repeat", f"Did not do this again: {call.tool} {call}.")
             return None
-        state.searched.add(identity)
+        state.searched.add(self.identity)
         state.open_node(str(call), self.parents, thought=self.thought)
         state.node.tool = call.tool
         try:

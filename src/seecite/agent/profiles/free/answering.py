@@ -1,116 +1,81 @@
-"""Turning the answer that a model wrote into claims with their evidence, and checking them."""
+"""From a draft to a conclusion: a checking call where it is worth one, and one chance to mend what that doubts."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-from seecite.agent.answer import Conclusion
+from seecite.agent.answer import UNSUPPORTED, Conclusion, overview
 from seecite.agent.episode import Episode
-from seecite.agent.grounding.arithmetic import UnsoundError, work_out
-from seecite.agent.grounding.claims import is_count, operands_in, require_a_result, unprinted_names, unread_numbers
-from seecite.agent.grounding.numbers import numbers
 from seecite.agent.grounding.quotes import occurrences
 from seecite.agent.grounding.verification import sources_of, verdict_on
-from seecite.agent.profiles.free.record import Entry
-from seecite.agent.profiles.free.replies import EvidenceReply
-from seecite.agent.prompting.caller import Steps
+from seecite.agent.profiles.free.drafts import Claim, Draft
+from seecite.agent.prompting.caller import NoUsableReplyError, Steps
 from seecite.agent.state import AgentState
-from seecite.agent.trace import Result
 from seecite.core.terms import stems
 
-_MARKS = re.compile(r"\s*\[S\d+(?:\s*[,;]\s*S?\d+)*\]")
-_BULLET = re.compile(r"^\s*[-*•]\s+")
-_BARE_NUMBER = re.compile(r"[-−]?[\d,.]+")
 _SIZE = re.compile(r"(?<![\d.])(\d+(?:\.\d+)?)b\b|\b(?:mini|nano|lite|small|tiny)\b", re.I)
 _LARGE_BILLIONS = 30
 
 
-@dataclass(frozen=True)
-class Claim:
-    """A line of an answer."""
+class Answering:
+    """One question's answer as it is checked. A summary's lines stand or fall alone, and others as a whole."""
 
-    text: str
-    entries: Sequence[Entry]
-    fault: str = ""
-    """What code can tell is wrong with it."""
-    is_doubtful: bool = False
-    """Whether it has a count or a name that code could not find."""
+    def __init__(self, episode: Episode) -> None:
+        self._episode, self._state = episode, episode.state
+        self.kept: list[Claim] = []
+        self.doubted: Sequence[Claim] = ()
+        self.reason = ""
+        """Why the checker doubts them."""
+        self._unsound = 0
+        self._working: dict[str, None] = {}
+
+    def check(self, draft: Draft, reasoning: str) -> Steps[Conclusion | None]:
+        """The conclusion, or None if the model should mend what is now `doubted`."""
+        is_mended, is_summary = bool(self.doubted), self._state.intent.answer_type == "overview"
+        sound = [claim for claim in draft.claims if not claim.fault]
+        self._unsound += (len(draft.claims) - len(sound)) * is_summary
+        if not sound or (draft.fault and not is_summary):
+            return self.without(Conclusion(draft.text, objection=UNSUPPORTED))
+        self._working = (self._working if self.kept else {}) | dict.fromkeys(self._working_of(draft))
+        if is_mended or _is_worth_checking(self._episode, sound):
+            try:
+                self.doubted, self.reason = yield from _doubts_about(self._episode, sound, "; ".join(self._working))
+            except NoUsableReplyError as error:
+                return self.without(Conclusion(draft.text, objection=f"the answer could not be checked: {error}"))
+        if is_summary or not self.doubted:
+            self.kept += (claim for claim in sound if claim not in self.doubted)
+        if self.doubted and not is_mended:
+            self._state.stream(self._text().guess if self.kept else "")
+            return None
+        return self._given(reasoning) if self.kept else Conclusion(draft.text, objection=UNSUPPORTED)
+
+    def without(self, conclusion: Conclusion) -> Conclusion:
+        """This conclusion in place of an answer, unless some lines have passed their checks already."""
+        return self._given("") if self.kept else conclusion
+
+    def _given(self, reasoning: str) -> Conclusion:
+        dropped = self._unsound + len(self.doubted)
+        caveats = [f"Left out claims that the sources do not support: {dropped}."] * bool(dropped)
+        for caveat in caveats:
+            self._state.notice("claim", caveat)
+        explanation = f"{'' if self._is_long else reasoning} {'; '.join(self._working)}".strip()
+        return replace(self._text(), explanation=explanation, caveats=caveats)
 
     @property
-    def conclusion(self) -> Conclusion:
-        return Conclusion(self.text, evidence=list(dict.fromkeys(entry.evidence for entry in self.entries)))
+    def _is_long(self) -> bool:
+        return len(self.kept) > 1 or self._state.intent.answer_type == "overview"
+
+    def _text(self) -> Conclusion:
+        return overview([claim.conclusion for claim in self.kept], []) if self._is_long else self.kept[0].conclusion
+
+    def _working_of(self, draft: Draft) -> list[str]:
+        """The queries and calculations that a draft rests on."""
+        shown = self._episode.memory.shown
+        nodes = (shown[entry.note.source - 1].node for claim in draft.claims for entry in claim.entries)
+        return [*(node.query for node in nodes if node.tool == "query"), *map(str, draft.results)]
 
 
-@dataclass(frozen=True)
-class Draft:
-    claims: Sequence[Claim]
-    results: Sequence[Result] = ()
-
-    @property
-    def fault(self) -> str | None:
-        fault = next((claim.fault for claim in self.claims if claim.fault), None)
-        return f"{fault}. Code makes it {'; '.join(map(str, self.results))}" if fault and self.results else fault
-
-
-def without_marks(text: str) -> str:
-    return _MARKS.sub("", text).strip()
-
-
-def drafted(state: AgentState, reply: EvidenceReply, entries: Sequence[Entry]) -> Draft:
-    """The reply's answer, with its arithmetic done and every figure in it looked up."""
-    lines = [_BULLET.sub("", line) for line in reply.answer.splitlines() if without_marks(line)]
-    if not _MARKS.search(" ".join(lines[:-1])):  # With its sources only at the end, it is one claim.
-        lines = [reply.answer]
-    results, is_long = list(state.results), state.intent.answer_type == "overview"
-    try:
-        operands = operands_in(state.question, [(entry.evidence, entry.item) for entry in entries])
-        results += (own := work_out(reply.calculations, operands, state.results))
-        if own and _BARE_NUMBER.fullmatch(written := without_marks(reply.answer)):
-            # Nothing else in such an answer rests on the model's own attempt at the figure.
-            lines = [reply.answer.replace(written, own[-1].spelled, 1)] if _lacks_result(written, own) else lines
-        require_a_result(without_marks(" ".join(lines)), state.question, own)
-    except UnsoundError as error:
-        return Draft([Claim(without_marks(reply.answer), (), str(error))], results)
-    return Draft([_claim(state, line, entries, results, len(lines) == 1 and not is_long) for line in lines], results)
-
-
-def _lacks_result(answer: str, results: Sequence[Result]) -> bool:
-    try:
-        require_a_result(answer, "", results)
-    except UnsoundError:
-        return True
-    return False
-
-
-def _claim(state: AgentState, line: str, entries: Sequence[Entry], results: Sequence[Result], is_all: bool) -> Claim:
-    text, marked = without_marks(line), {int(n) for marks in _MARKS.findall(line) for n in re.findall(r"\d+", marks)}
-    cited = [entry for entry in entries if entry.note.source in marked or not marked]
-    if not cited:
-        return Claim(text, (), "record the evidence that the answer rests on, and cite its sources")
-    if is_all:
-        cited += _holding_operands(results, cited, entries)
-    else:
-        cited = [entry for entry in cited if stems(entry.evidence.finding) & stems(text)] or cited
-    unread = unread_numbers(text, state.question, [(entry.evidence, entry.item) for entry in cited], results)
-    may_count = not results and (state.trace.intent is None or state.intent.answer_type in ("number", "list"))
-    if wrong := [number for number in unread if not (may_count and is_count(number))]:
-        return Claim(text, cited, f"{wrong[0]} is not in the evidence cited; cite its source or give its calculation")
-    is_quoted = all(entry.evidence.quote for entry in cited)
-    is_unprinted = is_quoted and unprinted_names(text, state.question, [entry.item for entry in cited])
-    return Claim(text, cited, is_doubtful=bool(unread or is_unprinted))
-
-
-def _holding_operands(results: Sequence[Result], cited: Sequence[Entry], entries: Sequence[Entry]) -> list[Entry]:
-    """The evidence that a calculation used, though the answer does not cite it."""
-
-    def figures(some: Sequence[Entry]) -> set[object]:
-        return {abs(n) for entry in some for n in numbers(f"{entry.evidence.finding} {entry.evidence.quote or ''}")}
-
-    used = {abs(number) for result in results for number in numbers(result.expression) if not is_count(number)}
-    return [entry for entry in entries if (used - figures(cited)) & figures([entry])]
-
-
-def is_worth_checking(episode: Episode, claims: Sequence[Claim]) -> bool:
+def _is_worth_checking(episode: Episode, claims: Sequence[Claim]) -> bool:
     """Whether a checking call can catch more than it costs. Of a strong model it rejects only right answers."""
     state = episode.state
     if episode.settings.verify != "auto":
@@ -133,7 +98,7 @@ def _is_copied(state: AgentState, claim: Claim) -> bool:
     return is_quoted and stems(" ".join(state.intent.subjects)) <= around
 
 
-def doubts_about(episode: Episode, claims: Sequence[Claim], working: str) -> Steps[tuple[list[Claim], str]]:
+def _doubts_about(episode: Episode, claims: Sequence[Claim], working: str) -> Steps[tuple[list[Claim], str]]:
     """The claims that a fresh call finds no support for, and why."""
     entries = [entry for claim in claims for entry in claim.entries]
     record = list(dict.fromkeys(entry.evidence for entry in entries if not entry.view.places))

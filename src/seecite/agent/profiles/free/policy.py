@@ -1,13 +1,13 @@
 """The free policy. In each turn one reply records evidence, and then takes several actions, answers or declines."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
-from seecite.agent.answer import NOTHING_RELEVANT, UNSUPPORTED, Conclusion, overview
+from seecite.agent.answer import NOTHING_RELEVANT, Conclusion
 from seecite.agent.episode import Action, Episode, Observation, Policy
 from seecite.agent.memory.graph import Shown
-from seecite.agent.profiles.free.answering import Claim, Draft, doubts_about, drafted, is_worth_checking, without_marks
+from seecite.agent.profiles.free.answering import Answering
+from seecite.agent.profiles.free.drafts import drafted, without_marks
 from seecite.agent.profiles.free.record import Record
 from seecite.agent.profiles.free.replies import MOST_ACTIONS, EvidenceReply, FirstReply
 from seecite.agent.profiles.free.showing import files_line, new_views, steps_so_far
@@ -28,12 +28,10 @@ class FreePolicy(Policy):
         self._fresh: list[Shown] = []
         """The sources that the next turn shows."""
         self._remarks: dict[int, str] = {}
-        self._note = self._doubt = ""
-        self._turns = self._fruitless = self._unsound = 0
-        self._kept: list[Claim] = []
-        """The lines of a long answer that have passed their checks."""
-        self._doubted: Sequence[Claim] = ()
-        self._is_concluded = False
+        self._note = ""
+        self._turns = self._fruitless = 0
+        self._answering = Answering(episode)
+        self._reached: Conclusion | None = None
 
     def observe(self, observation: Observation) -> Steps[None]:
         self._fresh, self._actions = [], ()
@@ -50,10 +48,10 @@ class FreePolicy(Policy):
         return self._actions
 
     def conclude(self) -> Steps[Conclusion]:
-        while not self._is_concluded and (self.record.entries or self._actions):
-            self._fresh, self._actions = [], ()
+        if not self._reached and (self.record.entries or self._actions):
+            self._fresh = []
             yield from self._take_turn(closing=True)
-        return self.conclusion
+        return self._reached or self.conclusion
 
     def _must_close(self) -> bool:
         if self._fruitless >= _PATIENCE:
@@ -70,8 +68,9 @@ class FreePolicy(Policy):
             reply = yield from self._reply(closing)
         except NoUsableReplyError as error:
             if closing or not self.record.entries:
-                raise
-            self.state.notice("reply", f"Answering from what there is: {error}.")
+                self._reached = self._answering.without(Conclusion(objection=str(error)))
+            else:
+                self.state.notice("reply", f"Answering from what there is: {error}.")
             return
         self._bind(reply)
         before, self._turns = len(self.record.entries), self._turns + 1
@@ -84,7 +83,7 @@ class FreePolicy(Policy):
         elif not declines(without_marks(reply.answer)):
             yield from self._answer(reply, closing)
         elif reply.absent.strip() or reply.answer.strip() or closing or not self.record.entries:
-            self._decline(reply, has_failed=bool(fault or reply.actions or not _says_something(reply)))
+            self._reached = self._answering.without(self._refusal(reply, has_failed=bool(fault)))
 
     def _reply(self, closing: bool) -> Steps[EvidenceReply]:
         episode = self.episode
@@ -93,11 +92,14 @@ class FreePolicy(Policy):
 
         def fault(reply: EvidenceReply) -> str | None:
             entries, wrong = self.record.grounded(reply.evidence)
-            if wrong or (reply.actions and not closing):
-                return wrong
+            if reply.actions and not closing:
+                is_new = (not call.is_repeat(episode) for call in reply.actions)
+                return wrong or (None if any(is_new) else "those actions have been taken. Take others, or answer")
             if not declines(without_marks(reply.answer)):
                 self._bind(reply)
-                return drafted(self.state, reply, [*self.record.entries, *entries]).fault
+                return wrong or drafted(self.state, reply, [*self.record.entries, *entries]).fault
+            if wrong and not reply.absent:
+                return wrong
             is_complete = reply.absent or (_says_something(reply) and not reply.actions)
             return None if is_complete else "give answer or absent" if closing else "give actions, answer or absent"
 
@@ -110,7 +112,7 @@ class FreePolicy(Policy):
             files=self._files,
             steps=steps,
             note=self._note,
-            doubt=self._doubt,
+            answering=self._answering,
             binds=binds,
             closing=closing,
         )
@@ -136,76 +138,22 @@ class FreePolicy(Policy):
         return [call.action(self.episode, parents or [0], self._note) for call in calls]
 
     def _answer(self, reply: EvidenceReply, closing: bool) -> Steps[None]:
-        """Give the answer if it passes its checks. What the checker doubts, the model may mend once."""
         draft = drafted(self.state, reply, self.record.entries)
-        sound = [claim for claim in draft.claims if not claim.fault]
-        is_whole = len(sound) == len(draft.claims)
-        self._unsound += len(draft.claims) - len(sound)
-        is_long = self.state.intent.answer_type == "overview"
-        doubted, why, working = list[Claim](), "", self._working(draft)
-        if sound and (is_long or is_whole) and (self._doubt or is_worth_checking(self.episode, sound)):
-            try:
-                doubted, why = yield from doubts_about(self.episode, sound, working)
-            except NoUsableReplyError as error:
-                return self._withhold(reply, f"the answer could not be checked: {error}")
-        if is_long or (is_whole and not doubted):
-            self._kept += (claim for claim in sound if claim not in doubted)
-        if doubted and not self._doubt:
-            return (yield from self._mend(doubted, why, closing))
-        if not self._kept:
-            return self._withhold(reply, UNSUPPORTED)
-        self._give(working, dropped=(self._unsound + len(doubted)) * is_long)
+        self._reached = yield from self._answering.check(draft, without_marks(self._note))
+        if self._reached is None:
+            doubted = dict.fromkeys(entry.note.source for claim in self._answering.doubted for entry in claim.entries)
+            self._fresh = [self.memory.shown[number - 1] for number in doubted]
+            yield from self._take_turn(closing)
 
-    def _mend(self, doubted: Sequence[Claim], why: str, closing: bool) -> Steps[None]:
-        self._doubted = doubted
-        if self._kept:
-            self.state.stream(self._as_lines().guess)
-        lines = "".join(f"\n- {claim.text}" for claim in doubted)
-        self._doubt = f"A check found no support for this, in your answer:{lines}\nIts reason: {why}\n" + (
-            "The other lines stand. Write only these again, or give absent to drop them."
-            if self._kept
-            else "Mend it, look further, or give absent."
-        )
-        numbers = dict.fromkeys(entry.note.source for claim in doubted for entry in claim.entries)
-        self._fresh = [self.memory.shown[number - 1] for number in numbers]
-        yield from self._take_turn(closing)
-
-    def _give(self, working: str, dropped: int) -> None:
-        is_long = len(self._kept) > 1 or self.state.intent.answer_type == "overview"
-        conclusion = self._as_lines() if is_long else self._kept[0].conclusion
-        caveats = [f"Left out claims that the sources do not support: {dropped}."] * bool(dropped)
-        for caveat in caveats:
-            self.state.notice("claim", caveat)
-        explanation = " ".join(filter(None, ["" if is_long else without_marks(self._note), working]))
-        self.conclusion, self._is_concluded = replace(conclusion, explanation=explanation, caveats=caveats), True
-
-    def _as_lines(self) -> Conclusion:
-        return overview([claim.conclusion for claim in self._kept], [])
-
-    def _working(self, draft: Draft) -> str:
-        """The queries and calculations that the answer rests on."""
-        nodes = (self.memory.shown[entry.note.source - 1].node for claim in draft.claims for entry in claim.entries)
-        queries = dict.fromkeys(node.query for node in nodes if node.tool == "query")
-        return "; ".join([*queries, *map(str, draft.results)])
-
-    def _withhold(self, reply: EvidenceReply, objection: str) -> None:
-        self._give_up(Conclusion(without_marks(reply.answer), objection=objection))
-
-    def _decline(self, reply: EvidenceReply, has_failed: bool) -> None:
-        searches = "; ".join(f'"{node.query}"' for node in self.state.trace.searches if node.tool == "search")
+    def _refusal(self, reply: EvidenceReply, has_failed: bool) -> Conclusion:
+        """That the files lack the answer, if the model says so or finds nothing relevant. Else it has only failed."""
         if looked_for := without_marks(reply.absent).rstrip("."):
-            self._give_up(Conclusion(objection=looked_for, absent=True))
-        elif has_failed or self._doubt or (self.record.entries and not reply.answer.strip()):
-            self._withhold(reply, "the model reached no answer")
-        else:
-            self._give_up(Conclusion(objection=f"{NOTHING_RELEVANT.objection} (searched for {searches})", absent=True))
-
-    def _give_up(self, conclusion: Conclusion) -> None:
-        """End without the answer that was being written. Lines that have passed their checks still stand."""
-        if self._kept:
-            self._give("", dropped=self._unsound + len(self._doubted))
-        else:
-            self.conclusion, self._is_concluded = conclusion, True
+            return Conclusion(objection=looked_for, absent=True)
+        found_nothing = reply.answer.strip() or (_says_something(reply) and not self.record.entries)
+        if has_failed or reply.actions or self._answering.doubted or not found_nothing:
+            return Conclusion(objection="the model reached no answer")
+        searches = "; ".join(f'"{node.query}"' for node in self.state.trace.searches if node.tool == "search")
+        return Conclusion(objection=f"{NOTHING_RELEVANT.objection} (searched for {searches})", absent=True)
 
 
 def _says_something(reply: EvidenceReply) -> bool:
