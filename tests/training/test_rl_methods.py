@@ -9,6 +9,10 @@ from unittest.mock import MagicMock
 import pytest
 import torch
 
+from seecite.agent.agent import Agent
+from seecite.agent.loop import run_episode
+from seecite.agent.prompting.caller import drive
+from seecite.agent.strategies import STRATEGIES
 from seecite.agent.trace import NO_RELEVANT_INFORMATION as NOTHING
 from seecite.agent.trace import Step
 from seecite.models.formats import Tagged
@@ -16,7 +20,8 @@ from seecite.models.protocol import Reply
 from seecite.training.loss import Credit, clipped_loss
 from seecite.training.methods import METHODS, Rollout, TokenAction, scoped
 from seecite.training.rewards import Rewards, evidence_score, is_well_formed
-from seecite.training.rollouts import scope_at
+from seecite.training.rollouts import node_at, scope_at
+from tests.doubles import ScriptedModel, notes
 
 BOTH_SCOPES = [TokenAction(1, "perception"), TokenAction(1, "derivation")]
 EVISRAG_GROUP = [
@@ -189,3 +194,15 @@ def test_an_unclosed_tag_does_not_widen_a_scope():
     episode, text = SimpleNamespace(strategy=SimpleNamespace(tagged=True)), WELL_FORMED.replace("</evidence>", "")
     scopes = {word: scope_at(episode, tagged_step(text), text.index(f">{word}") + 2) for word in "oeta"}
     assert scopes == {"o": "perception", "e": "other", "t": "derivation", "a": "derivation"}
+
+
+def test_a_turns_evidence_is_perception_and_each_action_belongs_to_the_node_that_it_opens(report):
+    actions = [{"tool": "read", "file": "annual", "pages": "2"}, {"tool": "find", "text": "walrus"}]
+    model = ScriptedModel(notes(("page 2", "Bikes", "120 electric bikes"), actions=actions), notes(answer="120"))
+    episode = Agent(model, STRATEGIES["full"], report.settings).episode("Bikes?", None, report.tools())
+    drive(run_episode(episode), model.generate)
+    first, second = episode.state.trace.steps
+    tokens = [(first, "electric"), (first, "annual"), (first, "walrus"), (second, "120")]
+    places = [(episode, step, step.reply.text.index(word) + 1) for step, word in tokens]
+    assert [node_at(*place) for place in places] == [1, 2, 3, 4]
+    assert [scope_at(*place) for place in places] == ["perception", *["derivation"] * 3]

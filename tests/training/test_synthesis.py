@@ -1,15 +1,18 @@
 import json
 import os
 import re
+from dataclasses import replace
 
 import pytest
 
 from seecite import Library
+from seecite.agent.strategies import STRATEGIES
 from seecite.core.errors import UsageError
 from seecite.training.data import questions as inventing
 from seecite.training.data.trajectories import trajectories_in
 from seecite.training.synthesis import synthesize
 from tests.doubles import ANSWER_NOW, SUPPORTED, ScriptedModel, draft, notes
+from tests.files import write_pdf
 
 FACTS = {
     "Mira": "Mira was born in Tarnow.",
@@ -49,6 +52,20 @@ def test_labels_alone_give_right_steps_and_an_abstention(towns, folder, tmp_path
     assert any("Biala" in step["reply"] for step in answered["steps"])
     assert (withheld["withheld"], "Biala" in json.dumps(withheld["steps"])) == (True, False)
     assert (answered["teacher"], answered["tags"], student.all_requests) == ("labels", [], [])
+
+
+def test_labels_teach_reading_on_to_the_next_page(library, folder, tmp_path):
+    write_pdf(folder / "a.pdf", "Mira was born in the town of", "Tarnow, in 1950.")
+    library.add(folder)
+    line = {"id": "1", "question": "Where was Mira born?", "answers": ["Tarnow"]}
+    (tmp_path / "q.jsonl").write_text(json.dumps(line | {"evidence": [{"file": "files/a.pdf", "page": 2}]}))
+    out, one_hit = tmp_path / "out.jsonl", replace(STRATEGIES["full"], hits=1)
+    synthesize(library, out, [tmp_path / "q.jsonl"], teacher=ScriptedModel(), from_labels=True, strategy=one_hit)
+    first, second = (json.loads(step["reply"]) for step in rows(out)[0]["steps"])
+    assert ([(call["tool"], call["pages"]) for call in first["actions"]], second["answer"]) == (
+        [("read", "2")],
+        "Tarnow",
+    )
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,9 @@ def sample_group(agent: Agent, library: Library, judge: Model | None, task: Task
         trace, actions = episode.state.trace, []
         for step, call in zip(trace.steps, calls, strict=True):
             if call.logprobs:
-                actions += [TokenAction(_node(episode, step), scope_at(episode, step, end)) for end in call.positions]
+                actions += [
+                    TokenAction(node_at(episode, step, end), scope_at(episode, step, end)) for end in call.positions
+                ]
                 group.calls.append(call)
         leading = trace.lineage([trace.graph[-1].id])
         rollout = Rollout(
@@ -84,15 +86,28 @@ def scope_at(episode: Episode, step: Step, end: int) -> RewardScope:
     if episode.strategy.tagged:
         inside = (_BY_BLOCK[tag] for tag, span in step.offsets.items() if span.start < end <= span.end)
         return next(inside, "other")
+    if _is_past_evidence(step, end):
+        return "derivation"
     return "glance" if _is_glance(episode, step) else _BY_PURPOSE.get(step.purpose, "derivation")
 
 
-def _node(episode: Episode, step: Step) -> int:
-    """The node that a step helps to make: the next for binding and planning, the last for whatever answers."""
+def node_at(episode: Episode, step: Step, end: int) -> int:
+    """The node that a token helps to make: the next for binding and planning, the last for whatever answers."""
+    if _is_past_evidence(step, end):
+        # A turn's actions open the next nodes, in their order.
+        last, start, stop = episode.state.trace.graph[-1].id, *step.offsets.get("actions", (0, 0))
+        if '"tool"' not in step.reply.text[start:stop]:
+            return last
+        return min(step.node + max(step.reply.text.count('"tool"', start, end), 1), last)
     if step.purpose in ("bind", "plan"):
         return step.node + 1
     is_search = step.purpose in _BY_PURPOSE and not _is_glance(episode, step)
     return step.node if is_search else episode.state.trace.graph[-1].id
+
+
+def _is_past_evidence(step: Step, end: int) -> bool:
+    """Whether a token of a reply that first records evidence is in the reasoning, actions or answer that follow."""
+    return step.purpose == "read" and "evidence" in step.offsets and end > step.offsets["evidence"].end
 
 
 def _is_glance(episode: Episode, step: Step) -> bool:

@@ -67,7 +67,9 @@ class LabelTeacher:
         for number, finding in self._findings(views).items():
             quote = finding if occurrences(finding, views[number - 1].item.text) else ""
             notes.append({"source": shown.index(views[number - 1]) + 1, "finding": finding, "quote": quote})
-        reply: dict[str, Any] = {"evidence": notes}
+        titles = dict.fromkeys(short_title(view.item.title) for view in views)
+        subjects = [title for title in titles if occurrences(title, self._task.question)]
+        reply: dict[str, Any] = {"subjects": subjects, "evidence": notes}
         if self._task.answers and value_of(self._gold):
             reply["answer_type"] = "number"
         if self._task.answerable and not self._missing():
