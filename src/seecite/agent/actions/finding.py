@@ -9,7 +9,6 @@ from typing import Literal
 from seecite.agent.actions.search import SearchAction
 from seecite.agent.actions.tool import ToolAction, ToolCall, first_of, in_file, report
 from seecite.agent.episode import Episode, Observation
-from seecite.agent.grounding.quotes import sentence_around
 from seecite.agent.prompting.fields import Region, Words, as_box
 from seecite.agent.prompting.views import View
 from seecite.core.errors import MissingPathError, UsageError
@@ -18,6 +17,7 @@ from seecite.core.source import Source
 from seecite.core.terms import terms
 
 _MOST_COUNTED, _MOST_PLACES, _MOST_QUOTED = 2000, 60, 10
+_NEAR = 120
 
 
 class Search(ToolCall):
@@ -66,7 +66,7 @@ class Find(ToolCall):
         counts = Counter(replace(hit.source, box=None, heading=None) for hit in hits)
         lines = [f"Matches: {'at least ' * (len(hits) == _MOST_COUNTED)}{len(hits)}"]
         for path, places in groupby(list(counts)[:_MOST_PLACES], lambda place: place.path):
-            listed = (place.position + f" ({counts[place]})" * (counts[place] > 1) for place in places)
+            listed = (f"{place.position} ({counts[place]})".strip() for place in places)
             lines.append(f"{episode.names.name(path)}: {'; '.join(listed)}")
         lines += first_of([""] * len(counts), _MOST_PLACES, "Narrow it.")[_MOST_PLACES:]
         counted = report(lines, list(counts)[:_MOST_PLACES])
@@ -80,8 +80,13 @@ def _views(episode: Episode, hits: Sequence[Hit]) -> list[View]:
         if item := episode.tools.read.containing(hit.source):
             if item not in spans and len(spans) == _MOST_QUOTED:
                 break
-            # A match may run on into the next item.
             start = max(item.text.find(hit.text[:80]), 0)
-            around = Span(start, min(start + len(hit.text), len(item.text)))
-            spans.setdefault(item, []).append(sentence_around(around, item.text) if len(hits) < 4 else around)
+            end = min(start + len(hit.text), len(item.text))  # A match may run on into the next item.
+            spans.setdefault(item, []).append(_whole_lines(Span(start, end), item.text))
     return [View(item, own[:3]) for item, own in spans.items()]
+
+
+def _whole_lines(span: Span, text: str) -> Span:
+    """The span up to the ends of its lines, where those are near: half a row would mislead."""
+    start, end = text.rfind("\n", 0, span.start) + 1, f"{text}\n".find("\n", span.end)
+    return Span(start if span.start - start < _NEAR else span.start, end if end - span.end < _NEAR else span.end)

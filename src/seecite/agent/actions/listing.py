@@ -42,7 +42,7 @@ class Outline(ToolCall):
         return f"of {self.file or 'the file'}"
 
     def use(self, episode: Episode) -> Observation:
-        path, member = episode.names.one(self.file)
+        ((path, member),) = episode.names.few(self.file)
         sections = [each for each in episode.tools.document(path).outline() if member in (None, each.source.member)]
         # A long outline loses its deepest levels before it loses its end.
         levels = sorted({section.level for section in sections})

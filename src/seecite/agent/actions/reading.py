@@ -33,10 +33,13 @@ class _Places(ToolCall):
         return (", ".join(filter(None, [pages, span])) or "all") + in_file(self.file)
 
     def _items(self, episode: Episode, section: str = "") -> list[Item]:
-        path, member = episode.names.one(self.file)
         start, end = (self.span[0], self.span[-1]) if self.span else (None, None)
-        found = episode.tools.document(path).items(self.pages or None, section or None, start, end)
-        return [item for item in found if member in (None, item.source.member)]
+        return [
+            item
+            for path, member in episode.names.few(self.file, _MOST_PAGES)
+            for item in episode.tools.document(path).items(self.pages or None, section or None, start, end)
+            if member in (None, item.source.member)
+        ]
 
 
 class Read(_Places):
@@ -55,14 +58,14 @@ class Read(_Places):
         drawn = [item for item in items[:_MOST_PAGES] if item.source.start is None and is_illustrated(item)]
         pixels = min(2 * TILE, _READING_PIXELS // max(len(drawn), 1))
         views = [View(item, within_allowance(item, (), _MOST_CHARACTERS), pixels * (item in drawn)) for item in items]
-        return Observation(views=views, remark=_cut(wanted, len(items)))
+        return Observation(views=views, remark=_cut(episode, wanted, len(items)))
 
 
 class Look(_Places):
     tool: Literal["view"]
 
     def use(self, episode: Episode) -> Observation:
-        limits, (path, _) = episode.limits, episode.names.one(self.file)
+        limits, (path, _) = episode.limits, episode.names.few(self.file, _MOST_PAGES)[0]
         is_recording = (first := episode.tools.read.first_item(path)) and first.source.start is not None
         if self.span and is_recording and (clip := episode.tools.read.clip(path, self.span[0], self.span[-1])):
             times = moments(clip.source, limits.frames) if clip.visual else ()
@@ -72,7 +75,7 @@ class Look(_Places):
         items = _stored(episode, wanted[:_MOST_PAGES])
         pixels = min(limits.hit_pixels, _VIEWING_PIXELS // max(len(items), 1))
         views = [View(item, (), pixels, times=moments(item.source, 1)) for item in items]
-        return Observation(views=views, remark=_cut(wanted, len(items)))
+        return Observation(views=views, remark=_cut(episode, wanted, len(items)))
 
 
 class Zoom(ToolCall):
@@ -98,8 +101,8 @@ def _stored(episode: Episode, items: Sequence[Item]) -> list[Item]:
     return episode.tools.read.items(item.source for item in items)
 
 
-def _cut(wanted: Sequence[Item], shown: int) -> str:
+def _cut(episode: Episode, wanted: Sequence[Item], shown: int) -> str:
     if len(wanted) <= shown:
         return "" if wanted else "There is nothing there."
-    following = wanted[shown].source.position or "the next part"
+    following = episode.names.label(wanted[shown].source)
     return f"Too long for one step: it stops before {following}, with {len(wanted) - shown} more parts to come."

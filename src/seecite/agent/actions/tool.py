@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import ConfigDict
+
 from seecite.agent.actions.search import SearchAction
 from seecite.agent.episode import Episode, Observation
 from seecite.agent.prompting.caller import Steps
@@ -16,7 +18,14 @@ from seecite.core.retrieval import RetrievedItem
 from seecite.core.source import Source
 
 
+def _as_enum(schema: dict[str, Any]) -> None:
+    """More servers know `enum` than `const`."""
+    schema["properties"]["tool"]["enum"] = [schema["properties"]["tool"].pop("const")]
+
+
 class ToolCall(JsonReply):
+    model_config = ConfigDict(json_schema_extra=_as_enum)
+
     tool: Any
 
     @abstractmethod

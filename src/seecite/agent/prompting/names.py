@@ -37,10 +37,11 @@ class FileNames:
         """The files that a name, or a part of one, stands for. None, for no name, means all."""
         return tuple(path for path, _ in self._meant(name)) if name.strip() else None
 
-    def one(self, name: str) -> FileKey:
-        if len(meant := self._meant(name)) > 1:
+    def few(self, name: str, most: int = 1) -> list[FileKey]:
+        """The files that a name stands for, such as those in a folder. No name will do only for a lone file."""
+        if len(meant := self._meant(name)) > (most if name.strip() else 1):
             raise UsageError(f'"{name}" fits {len(meant)} files. Name one, as it is shown.')
-        return meant[0]
+        return meant
 
     def _meant(self, name: str) -> list[FileKey]:
         if (name := name.strip().casefold()) in self._shown:

@@ -45,7 +45,7 @@ def test_find_counts_every_match_and_can_say_none(library, folder):
     model = ScriptedModel(call("find", text="FLOOD"), notes(("its result", "40 floods", ""), answer="40"))
     answer = library.ask("How many floods are logged?", model=model)
     assert (answer.text, answer.citations[0].source.page, answer.trace.graph[2].tool) == ("40", 1, "find")
-    assert "page 58; page 59" in model.requests[1].text
+    assert "page 58 (1); page 59 (1)" in model.requests[1].text
     assert "Matches: 0" in shown_after(library, "Day", call("find", text="drought")).text
 
 
@@ -126,17 +126,27 @@ def test_a_cut_is_marked_and_reading_gives_the_rest(library, folder):
     ]
 
 
+def test_a_folder_of_short_files_is_read_in_one_action(library, folder):
+    (folder / "invoices").mkdir()
+    (folder / "menu.txt").write_text("Soup")
+    for number in range(12):
+        (folder / "invoices" / f"{number}.txt").write_text(f"Total due: {number}")
+    library.add(folder)
+    prompt = shown_after(library, "Soup", call("read", file="invoices/")).text
+    assert prompt.count("Total due") == 12
+
+
 def test_a_long_read_says_where_it_stops(library, folder):
     (folder / "long.txt").write_text("\n".join(f"Line {n} has a few words." for n in range(3000)))
     library.add(folder)
-    assert re.search(r"it stops before lines \d+", shown_after(library, "Line", call("read")).text)
+    assert re.search(r"it stops before long.txt, lines \d+", shown_after(library, "Line", call("read")).text)
 
 
 def test_many_pages_are_viewed_small_and_one_large(library, folder):
     write_pdf(folder / "a.pdf", *["walrus"] * 32)
     library.add(folder)
     many, one = (shown_after(library, "walrus", call("view", pages=pages)) for pages in ("1-32", "7"))
-    assert (len(many.pictures), "stops before page 31" in many.text) == (30, True)
+    assert (len(many.pictures), "stops before a.pdf, page 31" in many.text) == (30, True)
     assert one.pictures[0].image.width > 2 * many.pictures[0].image.width
 
 
