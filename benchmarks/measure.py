@@ -1,8 +1,10 @@
 """Time and memory of a command, with every process that it starts."""
 
+import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -34,6 +36,15 @@ def cost_of(*command: object) -> Cost:
                 if status := process.wait(0.5):
                     raise subprocess.CalledProcessError(status, process.args)
                 return Cost(time.perf_counter() - started, samples)
+
+
+def median_ms[Input](call: Callable[[Input], object], inputs: Iterable[Input]) -> float:
+    times = []
+    for each in inputs:
+        started = time.perf_counter()
+        call(each)
+        times.append(1000 * (time.perf_counter() - started))
+    return round(statistics.median(times), 1)
 
 
 def cost_of_seecite(*arguments: object) -> Cost:

@@ -1,4 +1,4 @@
-"""Time, memory, disk and the indexes' recall as a library grows.
+"""Time, memory and disk as a library grows.
 
 python benchmarks/scale.py WORK SIZE QUESTIONS.jsonl LIBRARY...   The peer's figure needs llama-index-core.
 
@@ -9,7 +9,6 @@ swapped, and their vectors with noise added. Each synthetic file has 20 items, a
 import json
 import random
 import resource
-import statistics
 import subprocess
 import sys
 import time
@@ -17,9 +16,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import batched
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
+from measure import median_ms
 
 from seecite import Library
 from seecite.core.retrieval import Query
@@ -27,10 +26,8 @@ from seecite.core.settings import Settings
 from seecite.index.embedding.encoders import unit_length
 from seecite.index.index import Index
 from seecite.index.knowledge_map.update import update_map
-from seecite.index.storage import store as store_module
 from seecite.index.storage.records import FileRecord
 from seecite.index.storage.rows import Content, Entry
-from seecite.tools.toolbox import Toolbox
 
 ITEMS_A_FILE, FOLDERS, QUERIES = 20, 10, 40
 NOISE = 0.25
@@ -79,15 +76,6 @@ def timed(name: str, work: Callable[[], object]) -> None:
     print(f"{name}: {time.perf_counter() - started:.2f} s, peak memory so far {peak:.1f} GB", flush=True)
 
 
-def median_ms(work: Callable[[object], object], inputs: Sequence[object]) -> str:
-    times = []
-    for each in [*inputs, *inputs]:
-        started = time.perf_counter()
-        work(each)
-        times.append(1000 * (time.perf_counter() - started))
-    return f"{statistics.median(times[: len(inputs)]):.0f} ms, and {statistics.median(times[len(inputs) :]):.0f} again"
-
-
 def build(work: Path, size: int, libraries: Sequence[str]) -> None:
     with Index(Settings.load(library=work / "library"), lambda *_: None).writing() as writer:
         for batch in batched(contents(work / "files", size, real_entries(libraries)), 100, strict=False):
@@ -99,49 +87,20 @@ def measure(work: Path, queries: Sequence[str]) -> None:
     library = Library(work / "library")
     timed("opening", library.scope)
     timed("first search", lambda: library.search("warming up"))
-    print("search:", median_ms(library.search, queries))
-    print("search within a tenth:", median_ms(lambda query: library.search(query, within=work / "files/3"), queries))
-    print("shortlist:", median_ms(lambda query: library.tools().topics.shortlist(Query(query)), queries[:10]))
+    print("search:", median_ms(library.search, queries), "ms")
+    print("within a tenth:", median_ms(lambda query: library.search(query, within=work / "files/3"), queries), "ms")
+    print("shortlist:", median_ms(lambda query: library.tools().topics.shortlist(Query(query)), queries[:10]), "ms")
     added = [work / f"{name}.md" for name in ("first", "second")]
     for file in added:
         file.write_text(f"The {file.stem} walrus lives on the ice.")
         timed(f"adding a {file.stem} file", lambda file=file: library.add(file))
     timed("removing them", lambda: library.remove(*added))
+    edited, removed = random.sample(sorted(path for path in work.glob("files/*/*.md") if path.stat().st_size < 9), 2)
+    edited.write_text("An otter has taken this file's place.")
+    timed("editing an old file", lambda: library.add(edited))
+    timed("removing an old file", lambda: library.remove(removed))
+    removed.unlink()
     print(f"disk: {library.status().library_bytes / 1e6:.0f} MB")
-
-
-def recall(work: Path, queries: Sequence[str]) -> None:
-    """How much of the top 10 is the same without the vector indexes: of the hits, and of each vector channel."""
-    library = Library(work / "library")
-
-    def tops(within: str | Path | None, query: str) -> list[set]:
-        scope, channels = library.scope(within), {}
-        by_vector = scope.searcher.store.by_vector
-
-        def once(column: str, *arguments: object) -> list:
-            # The first search of a column is the one that is compared.
-            found = by_vector(column, *arguments)
-            channels.setdefault(column, found)
-            return found
-
-        units = Toolbox(scope).topics.shortlist(Query(query))[:2]
-        asked = [Query(query), Query(query, topics=units)]
-        with patch.object(scope.searcher.store, "by_vector", once):
-            hits = [{found.item.source for found in Toolbox(scope).search(each, 10)} for each in asked]
-        return hits + [
-            {match[:2] for match in channels.get(column, [])[:10]} for column in ("text_vector", "picture_vector")
-        ]
-
-    one_file = next(path for path, record in library.scope().catalogue.files.items() if record.pictures == ITEMS_A_FILE)
-    for name, within in {"all": None, "a tenth": work / "files/3", "one file": one_file}.items():
-        found = [tops(within, query) for query in queries]
-        with patch.object(store_module, "_probing", lambda search, among: search.bypass_vector_index()):
-            exact = [tops(within, query) for query in queries]
-        shares = [
-            [len(a & b) / len(b) if b else 1 for a, b in zip(*pair, strict=True)]
-            for pair in zip(found, exact, strict=True)
-        ]
-        print(f"kept in {name} (hits, routed hits, text, pictures):", np.mean(shares, axis=0).round(3), flush=True)
 
 
 def peer(work: Path) -> None:
@@ -154,7 +113,7 @@ def peer(work: Path) -> None:
         for item_id, entry in store.entries(ids[start : start + 4000]).items():
             theirs.data.embedding_dict.update((item_id, vector.tolist()) for vector in entry.text_vectors[:1])
     vectors = list(theirs.data.embedding_dict.values())[:3]
-    print("the peer:", median_ms(lambda vector: theirs.query(VectorStoreQuery(vector, similarity_top_k=5)), vectors))
+    print("peer:", median_ms(lambda vector: theirs.query(VectorStoreQuery(vector, similarity_top_k=5)), vectors), "ms")
 
 
 def main(work: str, size: str, questions: str, *libraries: str) -> None:
@@ -166,7 +125,6 @@ def main(work: str, size: str, questions: str, *libraries: str) -> None:
         "--build": lambda: build(folder, int(size), libraries[:-1]),
         "--map": lambda: timed("map", lambda: update_map(Library(folder / "library").scope().searcher.store)),
         "--measure": lambda: measure(folder, queries),
-        "--recall": lambda: recall(folder, queries[:20]),
         "--peer": lambda: peer(folder),
     }
     if libraries[-1] in parts:

@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from seecite import Library, Trace
 from seecite.index.storage import maintenance, table
+from seecite.index.storage.writer import Writer
 from tests.disks import posix_only
 from tests.doubles import names
 from tests.index.test_library_life import KilledError
@@ -85,7 +86,7 @@ def test_a_kill_during_migration_loses_nothing(old, monkeypatch, moment):
 
     with monkeypatch.context() as patch:
         patch.setattr(table, "BATCH_ROWS", 3)
-        patch.setattr(maintenance, "index_keywords", kill)
+        patch.setattr(Writer, "replace", kill)
         if moment == "while copying":
             patch.setattr(table.Table, "batches", copy_some)
         # A killed process cleans nothing up.

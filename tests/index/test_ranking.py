@@ -12,9 +12,8 @@ from seecite.index.retrieval.phrasing import without_instructions
 from seecite.index.retrieval.signals import relevance
 from seecite.index.retrieval.signals.literals import literals_in
 from seecite.index.retrieval.signals.vocabulary import words_in
-from seecite.index.storage.matches import Match
 from seecite.index.storage.rows import file_id
-from seecite.index.storage.store import Store
+from seecite.index.storage.search_index.matches import Match, SearchIndex
 from tests.doubles import HashingEncoder
 from tests.files import write_pdf
 
@@ -153,13 +152,13 @@ def test_junk_text_does_not_beat_a_picture_that_fits(library, folder, monkeypatc
     for number, text in enumerate(["Ah!", "N", "a door of some other kind", *[f"row {n} of many" for n in range(60)]]):
         (folder / f"{number}.txt").write_text(text)
     library.add(folder)
-    by_vector = Store.by_vector
+    by_vector = SearchIndex.by_vector
 
     def with_a_likeness(store, column, *rest):
         found = by_vector(store, column, *rest)
         return [Match(found[0].item_id, None, 0.15, wordless=True)] if column == "picture_vector" else found
 
-    monkeypatch.setattr(Store, "by_vector", with_a_likeness)
+    monkeypatch.setattr(SearchIndex, "by_vector", with_a_likeness)
     monkeypatch.setattr(relevance, "_LOOKS_RANGE", {library.scope().searcher.picture_encoder.name: (0.085, 0.12)})
     monkeypatch.setattr(relevance, "_USUAL_RANGE", (0.9, 1.0))
     assert best(library, "Which crimson barn has a door, weathervane, haystack and tractor?")[0] == "shot.png"

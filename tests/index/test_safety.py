@@ -232,7 +232,7 @@ def test_every_kind_of_read_outlasts_a_clean_up(report):
     table = library.scope().searcher.store.table
     lance, table._lance = table._lance, FailingOnce()
     assert library.search("punctures")[0].source.page == 2
-    assert {"version", "count_rows", "list_indices", "search"} <= set(failed)
+    assert {"version", "search"} <= set(failed)
 
 
 @pytest.fixture

@@ -133,7 +133,7 @@ def test_files_out_of_scope_do_not_crowd_out_those_in_it(library, folder):
     for wanted in (["a.txt", "c.txt"], ["c.txt", "é'.txt"]):
         assert names(hit.source for hit in library.search("walrus", within=wanted)) == wanted
         scope = library.scope(wanted)
-        assert len(scope.searcher.store.by_keywords("walrus", scope.catalogue.selection(scope.paths), 10)) == 4
+        assert len(scope.searcher.store.search_index.by_keywords("walrus", scope.paths, 10)) == 4
 
 
 @pytest.mark.parametrize("query", ['"walrus" AND (', "walrus' OR 1=1 --", "text:walrus~2", "销售"])

@@ -9,6 +9,7 @@ from PIL import Image
 from seecite import Library
 from seecite.index.ingest import sync
 from seecite.index.storage import maintenance
+from seecite.index.storage.search_index import segment
 from tests.conftest import EXAMPLES
 from tests.disks import on_disk
 from tests.doubles import HashingEncoder, ScriptedModel, names
@@ -83,8 +84,9 @@ def test_a_file_edited_or_damaged_between_stages_ends_as_it_then_is(library, mix
 @pytest.fixture
 def large(library, folder, monkeypatch):
     """With the limits lowered until a few hundred notes count as a large library."""
-    for name, value in {"LARGE": 500, "WORTH_AN_INDEX": 256, "BACKLOG": 20, "_PARTITION": 64}.items():
+    for name, value in {"LARGE": 500, "BACKLOG": 20, "FRAGMENT_ROWS": 200}.items():
         monkeypatch.setattr(maintenance, name, value)
+    monkeypatch.setattr(segment, "ITEMS", 100)
     for number in range(300):
         (folder / f"{number}.txt").write_text(f"note {number} on topic{number % 7} qzxjkvw{number}x")
     library.add(folder)
@@ -97,11 +99,11 @@ def indexes(library):
 
 
 def test_a_large_library_gets_indexes_and_takes_in_new_files_without_rewriting_them(large, folder):
-    assert indexes(large) == dict.fromkeys(["text", "id", "item_id", "path", "kind", "text_vector"], 0)
+    assert indexes(large) == dict.fromkeys(["id", "item_id", "path", "kind"], 0)
     assert names([large.search("note 77 on topic0", within=folder / "77.txt")[0].source]) == ["77.txt"]
     (folder / "new.txt").write_text("walrus")
     large.add(folder / "new.txt")
-    assert indexes(large)["text"] == 3
+    assert indexes(large)["id"] == 3
     assert large.search("walrus")[0].text == "walrus"
     for number in range(10):
         (folder / f"more{number}.txt").write_text("otter")
@@ -110,13 +112,18 @@ def test_a_large_library_gets_indexes_and_takes_in_new_files_without_rewriting_t
     assert len(large.scope().map.unit_of) == 311
 
 
-def test_removed_text_leaves_the_disk_of_a_large_library_too(large, folder):
-    def holding_text():
-        # Both are compressed, so their bytes cannot be searched.
-        return {*Path(large.location).rglob("data/*.lance"), *Path(large.location).rglob("*tokens.lance")}
+def test_removed_text_leaves_the_disk_of_a_large_library_and_the_rest_is_not_rewritten(large, folder):
+    def stored(pattern):
+        return set(Path(large.location).rglob(pattern))
 
-    assert len(before := holding_text()) >= 2
+    large.remove(folder / "5.txt")  # The first commit's one fragment is now in parts.
+    fragments, segments = stored("data/*.lance"), stored("content.search/*.arrow")
+    assert b"qzxjkvw123x" in on_disk(large)
     (folder / "123.txt").write_text("plain")
-    large.add(folder)
-    assert before.isdisjoint(holding_text())
+    large.add(folder / "123.txt")
+    assert b"qzxjkvw123x" not in on_disk(large)
+    assert len(segments) == 3 and len(segments - stored("content.search/*.arrow")) == 1
+    # The table is compressed, so its bytes cannot be searched.
+    assert fragments - stored("data/*.lance") and fragments & stored("data/*.lance")
+    assert not stored("_deletions/*")
     assert large.search("qzxjkvw123x") == []

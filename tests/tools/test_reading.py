@@ -7,7 +7,6 @@ import pytest
 
 from seecite.core.errors import MissingPathError, UsageError
 from seecite.index.ingest import contents
-from seecite.index.storage import writer
 from tests.disks import on_disk
 from tests.doubles import HashingEncoder, names
 
@@ -127,15 +126,6 @@ def test_the_end_of_a_long_sheet_is_found_by_keyword_without_vectors(library, fo
     assert len(library.find("count")) == 1
     assert library.query("SELECT sum(count) FROM long").rows == [(1001,)]
     assert sum(topic.items for topic in library.map(describe=False)) == 2
-
-
-def test_a_very_long_file_is_replaced_without_a_merge(library, folder, monkeypatch):
-    monkeypatch.setattr(writer, "_MOST_MERGED", 1)
-    for animal in ("qzxotter", "walrus"):
-        (folder / "long.csv").write_text("Name,Count\n" + f"{animal},1\n" * 300)
-        library.add(folder)
-    assert library.query("SELECT name, count(*) FROM long GROUP BY name").rows == [("walrus", 300)]
-    assert b"qzxotter" not in on_disk(library)
 
 
 def test_the_async_twins_give_the_same(office):

@@ -143,8 +143,10 @@ class Index:
                     self._on_removal(self.location, store.files())
                     forget_copies()
             writer.maintain()
-        elif not (store.is_large and store.map_files.names()):
-            update_map(store)  # It may have been lost.
+        else:  # What is derived may have been lost.
+            writer.update_search_index(purge=True)
+            if not (store.is_large and store.map_files.names()):
+                update_map(store)
 
     def _keep_private(self) -> None:
         if not self._settings.shared:

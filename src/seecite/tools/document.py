@@ -7,11 +7,11 @@ from itertools import groupby
 
 from seecite.core.blocks import Block, Heading, Paragraph, Section, Table, Words
 from seecite.core.errors import MissingPathError, UnreadableError, UsageError
+from seecite.core.folding import folded
 from seecite.core.items import Item, is_line_for_line
 from seecite.core.rendering import markdown
 from seecite.core.source import Source, clock
 from seecite.core.terms import terms
-from seecite.index.retrieval.folding import folded
 from seecite.index.retrieval.scope import Scope
 from seecite.readers.media.cues import Cue, cues_in
 

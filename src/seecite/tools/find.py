@@ -6,9 +6,9 @@ from itertools import batched
 
 from seecite.core.blocks import Table
 from seecite.core.errors import UsageError
+from seecite.core.folding import FoldedText, folded
 from seecite.core.items import Hit, Item, Span
 from seecite.index.retrieval import exact
-from seecite.index.retrieval.folding import FoldedText, folded
 from seecite.index.retrieval.scope import Scope
 from seecite.index.storage.rows import item_id
 

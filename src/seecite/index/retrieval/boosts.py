@@ -12,8 +12,8 @@ from seecite.index.retrieval.signals.literals import Literal
 from seecite.index.retrieval.signals.subjects import Named
 from seecite.index.storage import rows
 from seecite.index.storage.catalogue import Catalogue
-from seecite.index.storage.matches import Match
-from seecite.index.storage.store import Store
+from seecite.index.storage.search_index.matches import Match
+from seecite.index.storage.store import ItemText, Store
 
 Scores = Mapping[str, float]
 
@@ -89,8 +89,12 @@ def for_named_pages(words: str, scores: Scores, catalogue: Catalogue, store: Sto
         record = catalogue.file_of(item_id)
         if record and record.path not in best and len(best) < _NAMED_FILES and room > 0:
             best[record.path], room = max(scores[item_id], 0), room - record.items
+    pages: dict[str, dict[int, ItemText]] = {path: {} for path in best}
+    for item in store.texts(paths=best):
+        if item.page is not None:
+            pages[item.path].setdefault(item.page, item)
     return {
-        pages[page][0]: best[path] + _NAMED_PAGE_BONUS * certainty
-        for path, pages in store.pages_of(best).items()
-        for page, certainty in named_pages(words, {page: text for page, (_, text) in pages.items()}).items()
+        own[page].id: best[path] + _NAMED_PAGE_BONUS * certainty
+        for path, own in pages.items()
+        for page, certainty in named_pages(words, {page: item.text for page, item in own.items()}).items()
     }

@@ -12,7 +12,7 @@ from itertools import accumulate, batched, pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from seecite.index.retrieval.folding import folded
+from seecite.core.folding import folded
 from seecite.index.storage.catalogue import Catalogue
 from seecite.index.storage.records import FileRecord
 from seecite.index.storage.store import Store
@@ -67,9 +67,10 @@ def _loaded(
         held.pop(path, None)
     missing = (p for p in paths if p not in known or not (known[p].record is files[p] or known[p].record == files[p]))
     for some in batched(missing, _FILES_A_FETCH, strict=False):
-        texts = store.texts_of(some)
-        for path in some:
-            items = list(map(_squeezed, texts.get(path, [])))
+        texts: dict[str, list[bytes]] = {path: [] for path in some}
+        for item in store.texts(paths=some):
+            texts[item.path].append(_squeezed(item.text))
+        for path, items in texts.items():
             starts = list(accumulate(map(len, items), initial=0))
             held[path] = known[path] = _Squeezed(files[path], b"".join(items), starts)
     return {path: known[path] for path in paths}

@@ -8,8 +8,8 @@ from datetime import date, datetime
 from pathlib import Path
 
 from seecite.core.errors import MissingPathError, UsageError
+from seecite.core.folding import folded
 from seecite.core.paths import PathLike, is_under_any, prefix_of, printable, spellings
-from seecite.index.retrieval.folding import folded
 from seecite.index.storage.records import FileRecord
 from seecite.readers.kinds import KINDS, kind_of
 

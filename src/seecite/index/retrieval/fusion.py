@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seecite.index.storage.matches import Match
+from seecite.index.storage.search_index.matches import Match
 
 
 @dataclass(frozen=True)

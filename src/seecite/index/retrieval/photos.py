@@ -11,7 +11,7 @@ from seecite.index.retrieval.fusion import Channel, best_per_item, fuse, keyword
 from seecite.index.retrieval.phrasing import keywords, without_instructions
 from seecite.index.retrieval.signals.literals import Literal
 from seecite.index.storage.catalogue import Catalogue
-from seecite.index.storage.matches import Match
+from seecite.index.storage.search_index.matches import Match
 from seecite.index.storage.store import Store
 
 _NEIGHBOURS = 10
@@ -35,14 +35,14 @@ class PhotoRanking:
         paths: Collection[str] | None,
         depth: int,
     ) -> None:
-        selection, asked = catalogue.selection(paths), without_instructions(words)
-        self.channels = keyword_channels(store.by_keywords(keywords(asked), selection, 2 * depth)) if words else []
+        index, selection, asked = store.search_index, catalogue.selection(paths), without_instructions(words)
+        self.channels = keyword_channels(index.by_keywords(keywords(asked), paths, 2 * depth)) if words else []
         if words and selection.has_text_vectors:
-            self.channels.append(Channel(store.by_vector("text_vector", encoder.for_text(asked), selection, depth)))
+            self.channels.append(Channel(index.by_vector("text_vector", encoder.for_text(asked), paths, depth)))
         pictures: list[Match] = []
         if selection.has_pictures:
             pictures, captions = (
-                store.by_vector(column, encoder.of_photo(photo), selection, depth, with_vectors=True)
+                index.by_vector(column, encoder.of_photo(photo), paths, depth)
                 for column in ("picture_vector", "caption_vector")
             )
             # A question about a photo seldom names its subject, so the photo outweighs the words.

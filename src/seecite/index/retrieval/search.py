@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from seecite.core.folding import folded
 from seecite.core.items import Floats, Item, Span
 from seecite.core.passages import passages
 from seecite.core.retrieval import Query, RetrievedItem
@@ -13,7 +14,6 @@ from seecite.index.embedding.encoders import Encoder
 from seecite.index.knowledge_map.units import current_map
 from seecite.index.retrieval import boosts
 from seecite.index.retrieval.encoding import QueryEncoder
-from seecite.index.retrieval.folding import folded
 from seecite.index.retrieval.fusion import fuse
 from seecite.index.retrieval.photos import PhotoRanking
 from seecite.index.retrieval.phrasing import without_instructions

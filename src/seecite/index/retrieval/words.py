@@ -19,7 +19,7 @@ from seecite.index.retrieval.signals.subjects import Subjects
 from seecite.index.retrieval.signals.vocabulary import words_in
 from seecite.index.storage import rows
 from seecite.index.storage.catalogue import Catalogue, Selection
-from seecite.index.storage.matches import Match
+from seecite.index.storage.search_index.matches import Match
 from seecite.index.storage.store import Store
 
 _HELPERS = ThreadPoolExecutor(thread_name_prefix="search")
@@ -48,6 +48,7 @@ class WordRanking:
         depth: int,
     ) -> None:
         self._store, self._encoder, self._catalogue, self._depth = store, encoder, catalogue, depth
+        self._index = store.search_index
         self._selection = selection = catalogue.selection(paths)
         self._asked = without_instructions(words)
         self._subjects = Subjects.of(store, catalogue)
@@ -98,7 +99,7 @@ class WordRanking:
         if self._inside is None:
             return search(self._asked, self._selection, self._depth)
         near = search(self._rest, self._inside, self._depth)
-        if self._inside.share == self._selection.share:
+        if self._inside.items == self._selection.items:
             return near
         named = tuple(map(rows.file_id, self._named.paths))
         far = search(self._asked, self._selection, self._depth // 3)
@@ -106,10 +107,10 @@ class WordRanking:
 
     def _by_keywords(self, text: str, selection: Selection, depth: int) -> list[Match]:
         spellings, roots = self._subjects.vocabulary.forms(text)
-        return self._store.by_keywords(" ".join([keywords(text), *spellings]), selection, 2 * depth, roots)
+        return self._index.by_keywords(" ".join([keywords(text), *spellings]), selection.paths, 2 * depth, roots)
 
     def _by_meaning(self, _: str, selection: Selection, depth: int) -> list[Match]:
-        return self._store.by_vector("text_vector", self._encoder.for_text(self._rest), selection, depth)
+        return self._index.by_vector("text_vector", self._encoder.for_text(self._rest), selection.paths, depth)
 
     def _by_looks(self) -> list[Match]:
         """This costs more than all the rest, and says little of the pages of a file that is dense with text."""
@@ -117,7 +118,7 @@ class WordRanking:
         if is_on_text or not self._selection.has_pictures:
             return []
         vector = self._encoder.for_pictures(self._asked)
-        return self._store.by_vector("picture_vector", vector, self._selection, self._depth)
+        return self._index.by_vector("picture_vector", vector, self._selection.paths, self._depth)
 
     def _fused(
         self, worded: list[Match], meaning: list[Match], looks: list[Match]

@@ -1,6 +1,6 @@
 """Small files that a library keeps beside its table, on disk or in an object store."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -39,13 +39,23 @@ class BlobStore:
     def size(self) -> int:
         return sum(entry["size"] for entry in self._listing())
 
+    def sizes(self) -> dict[str, int]:
+        return {entry["path"].rpartition("/")[2]: entry["size"] for entry in self._listing()}
+
     def names(self) -> set[str]:
-        return {entry["path"].rpartition("/")[2] for entry in self._listing()}
+        return set(self.sizes())
 
     def delete(self, *names: str) -> None:
         for name in names:
             with suppress(FileNotFoundError), self._reaching() as store:
                 store.delete(self._key(name))
+
+    def keep_only(self, names: Collection[str]) -> None:
+        self.delete(*self.names().difference(names))
+        if "://" not in self._location:
+            # A kill leaves these, and no listing has them.
+            for draft in Path(self._location, self._folder).glob("*#*"):
+                draft.unlink()
 
     @cached_property
     def store(self) -> Any:

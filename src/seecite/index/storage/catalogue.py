@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
@@ -28,16 +27,12 @@ _NAMESAKES = 4
 
 @dataclass(frozen=True)
 class Selection:
-    """Some of the files, as a filter: those named, or all but those, whichever is the shorter list."""
+    """Some of the files, or with no `paths` all of them, and what there is to search in them."""
 
-    paths: Collection[str] | None = None
-    inverted: bool = False
-    share: float = 1.0
-    """Of all the items."""
-    has_text_vectors: bool = False
-    has_pictures: bool = False
-    bounds: tuple[str, str] | None = None
-    """The first and last path, if every file between them is selected, as in a folder. That filter is quicker."""
+    paths: Collection[str] | None
+    items: int
+    has_text_vectors: bool
+    has_pictures: bool
 
 
 class Catalogue:
@@ -170,30 +165,16 @@ class Catalogue:
 
     @cached_property
     def _everything(self) -> Selection:
-        return replace(self._selected(self.files), paths=None, inverted=False, bounds=None)
+        return replace(self._selected(self.files), paths=None)
 
     def _selected(self, paths: Collection[str]) -> Selection:
         records = [self.files[path] for path in paths if path in self.files]
-        inverted = 2 * len(records) > len(self.files)
         return Selection(
-            self.files.keys() - paths if inverted else paths,
-            inverted,
-            sum(record.items for record in records) / max(self.item_count, 1),
+            paths,
+            sum(record.items for record in records),
             any(record.items and record.pending != "vectors" for record in records),
             any(record.pictures for record in records),
-            self._bounds([record.path for record in records]),
         )
-
-    def _bounds(self, paths: Collection[str]) -> tuple[str, str] | None:
-        if not paths:
-            return None
-        first, last = min(paths), max(paths)
-        between = bisect_right(self._sorted_paths, last) - bisect_left(self._sorted_paths, first)
-        return (first, last) if between == len(paths) else None
-
-    @cached_property
-    def _sorted_paths(self) -> list[str]:
-        return sorted(self.files)
 
     def _embedded(self, path: str, references: list[str]) -> list[str]:
         found = []

@@ -8,6 +8,7 @@ from seecite.core.errors import LibraryError
 
 TABLE = "content.lance"
 MAP = "map"
+SEARCH = "content.search"
 CELLS = "extracted-cells"
 ROOTS = "roots.json"
 FOLDERS = "folders.json"
@@ -17,7 +18,7 @@ CREATED = "created"
 # These are the server's own. They are named here only so that they are kept private, and never indexed.
 ANSWERS, UPLOADS, QUEUE = "kept", "uploads", "queue"
 
-_SUBFOLDERS = [TABLE, MAP, CELLS, ANSWERS, UPLOADS, QUEUE]
+_SUBFOLDERS = [TABLE, MAP, SEARCH, CELLS, ANSWERS, UPLOADS, QUEUE]
 ENTRIES = {*_SUBFOLDERS, ROOTS, FOLDERS, LOCK, PURGE_OWED, CREATED}
 
 

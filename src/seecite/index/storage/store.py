@@ -1,41 +1,38 @@
 """Reading a library's files, items and vectors from its table."""
 
-import math
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 import pyarrow as pa
-from lancedb.query import BooleanQuery, MatchQuery, Occur
 
 from seecite.core.blocks import Section
 from seecite.core.errors import LibraryError
-from seecite.core.items import Floats, Item
+from seecite.core.items import Item
 from seecite.core.paths import prefix_of
 from seecite.core.source import Source
 from seecite.core.tables import TableInfo
 from seecite.index.embedding.encoders import Encoder
-from seecite.index.storage import layout, maintenance, matches, rows
+from seecite.index.storage import layout, maintenance, rows
 from seecite.index.storage.blobs import BlobStore
-from seecite.index.storage.catalogue import Catalogue, Selection
-from seecite.index.storage.matches import HeldVectors, Match, matches_in
+from seecite.index.storage.catalogue import Catalogue
 from seecite.index.storage.records import FileRecord
 from seecite.index.storage.rows import Content, Entry
+from seecite.index.storage.search_index.matches import SearchIndex
+from seecite.index.storage.search_index.segment_files import SegmentFiles
 from seecite.index.storage.table import Table, among, quoted
 from seecite.index.tables.builder import BuiltTable
 
 _MOST_RANGES = 50
 _START_LETTERS = 400
-_PROBES = 64
-"""Partitions that a search of the whole library looks into. It takes many: a question lies far from all passages."""
 
 
-class _Version(NamedTuple):
-    """What has been read of one commit, and is read again only after another."""
-
-    number: int
-    catalogue: Catalogue
-    vectors: dict[str, HeldVectors | None]
+class ItemText(NamedTuple):
+    id: str
+    path: str
+    page: int | None
+    text: str
 
 
 class Places(NamedTuple):
@@ -57,7 +54,10 @@ class Store:
         self.map_files = BlobStore(self.location, layout.MAP)
         if self.manifest.format_version > rows.FORMAT_VERSION:
             raise LibraryError(f"The library at {self.location} was written by a newer seecite. Upgrade to open it.")
-        self._latest: _Version | None = None
+        self.segments = SegmentFiles(table)
+        self._latest: tuple[int, Catalogue] | None = None
+        self._searched: tuple[Catalogue, SearchIndex] | None = None
+        self._loading = threading.RLock()
 
     @classmethod
     def open(cls, location: str) -> Store | None:
@@ -76,7 +76,13 @@ class Store:
     @property
     def catalogue(self) -> Catalogue:
         """What the latest commit holds."""
-        return self._version().catalogue
+        version, latest = self.table.read(lambda lance: lance.version), self._latest
+        if latest is None or latest[0] != version:
+            with self._loading:  # Many searches at once would each read it.
+                if (latest := self._latest) is None or latest[0] != version:
+                    files = self.table.scan("kind = 'file'", rows.FILE_COLUMNS)
+                    latest = self._latest = version, Catalogue(files, self.table.scan)
+        return latest[1]
 
     def files(self) -> dict[str, FileRecord]:
         return self.catalogue.files
@@ -112,17 +118,11 @@ class Store:
             conditions.append(f"{first} <= {end} AND {last} >= {start}")
         return list(self._items(" AND ".join(conditions), False).values())
 
-    def texts_of(self, paths: Collection[str]) -> dict[str, list[str]]:
-        """The text of each file's items, in order."""
-        found = self.table.scan(f"{among('path', paths)} AND kind = 'item'", ["id", "path", "text"]).sort_by("id")
-        texts = defaultdict(list)
-        for path, text in zip(found["path"].to_pylist(), found["text"].to_pylist(), strict=True):
-            texts[path].append(text)
-        return texts
-
-    def texts(self, ids: Collection[str]) -> list[rows.Row]:
-        """The `id`, `path` and `text` of some items, in order."""
-        return list(self.table.scan(among("id", ids), ["id", "path", "text"]).sort_by("id").to_pylist())
+    def texts(self, ids: Collection[str] | None = None, paths: Collection[str] = ()) -> list[ItemText]:
+        """The text of some items, or of all those of some files, in order."""
+        condition = f"{among('path', paths)} AND kind = 'item'" if ids is None else among("id", ids)
+        found = self.table.scan(condition, list(ItemText._fields)).sort_by("id")
+        return [ItemText(**row) for row in found.to_pylist()]
 
     def places_of(self, paths: Collection[str]) -> dict[str, Places]:
         columns = ["id", "kind", "outline", "table_info", "text", *rows.SOURCE_COLUMNS]
@@ -172,46 +172,14 @@ class Store:
         records = self.records(own)
         return {path: Content(records[path], entries[path], outlines[path], tables[path]) for path in paths}
 
-    def pages_of(self, paths: Collection[str]) -> dict[str, dict[int, tuple[str, str]]]:
-        """For each file, by page number, the id and the text of the page's first item."""
-        condition = f"{among('path', paths)} AND kind = 'item' AND page IS NOT NULL"
-        pages: dict[str, dict[int, tuple[str, str]]] = {path: {} for path in paths}
-        for row in self.table.scan(condition, ["id", "path", "page", "text"]).sort_by("id").to_pylist():
-            pages[row["path"]].setdefault(row["page"], (row["id"], row["text"]))
-        return pages
-
-    def by_keywords(
-        self, query: str, selection: Selection, limit: int, roots: Mapping[str, int] | None = None
-    ) -> list[Match]:
-        """Each word of `roots` also matches, at half its weight, with another ending after that many letters."""
-        # A MatchQuery has no syntax, so quotes and operators in a question stay words.
-        wanted: MatchQuery | BooleanQuery = MatchQuery(query, "text")
-        if roots:
-            forms = (MatchQuery(word, "text", boost=0.5, fuzziness=2, prefix_length=n) for word, n in roots.items())
-            wanted = BooleanQuery([(Occur.SHOULD, each) for each in [wanted, *forms]])
-        found = self._ranked(lambda lance: lance.search(wanted), ["_score"], selection, limit)
-        return matches_in(found, found["_score"].to_numpy())
-
-    def texts_by_keywords(self, query: str, selection: Selection, limit: int) -> list[tuple[str, str]]:
-        """The ids and texts of the items, and passages of items, that match best."""
-        found = self._ranked(
-            lambda lance: lance.search(MatchQuery(query, "text")), ["_score", "text"], selection, limit
-        )
-        return list(zip(found["item_id"].to_pylist(), found["text"].to_pylist(), strict=True))
-
-    def by_vector(
-        self, column: str, vector: Floats, selection: Selection, limit: int, with_vectors: bool = False
-    ) -> list[Match]:
-        if held := self._held(column):
-            return held.nearest(vector, selection, limit)
-
-        def nearest(lance: Any) -> Any:
-            return _probing(lance.search(vector, vector_column_name=column).distance_type("dot"), selection)
-
-        found = self._ranked(nearest, ["_distance", *[column] * with_vectors], selection, limit)
-        return matches_in(
-            found, 1 - found["_distance"].to_numpy(), rows.matrix_of(found[column]) if with_vectors else None
-        )
+    @property
+    def search_index(self) -> SearchIndex:
+        """That of the latest commit. It is loaded when first needed."""
+        catalogue = self.catalogue
+        with self._loading:
+            if self._searched is None or self._searched[0] is not catalogue:
+                self._searched = catalogue, self.segments.index(map(vars, catalogue.files.values()))
+            return self._searched[1]
 
     @property
     def is_large(self) -> bool:
@@ -229,43 +197,3 @@ class Store:
         columns = ["id", *(name for name in rows.ITEM_COLUMNS if with_snapshots or name != "snapshot")]
         found = self.table.scan(condition, columns).sort_by("id").to_pylist()
         return {row["id"]: rows.item_in({"snapshot": None} | row) for row in found}
-
-    def _version(self) -> _Version:
-        number = self.table.read(lambda lance: lance.version)
-        if self._latest is None or self._latest.number != number:
-            self._latest = _Version(
-                number, Catalogue(self.table.scan("kind = 'file'", rows.FILE_COLUMNS), self.table.scan), {}
-            )
-        return self._latest
-
-    def _held(self, column: str) -> HeldVectors | None:
-        """None where there is an index, or so many that there is about to be one."""
-        _, catalogue, held = self._version()
-        if column not in held:
-            kind = "passage" if column == "text_vector" else "item"
-            count, indexes = self.table.read(lambda lance: (lance.count_rows(), lance.list_indices()))
-            most = count if kind == "passage" else sum(record.pictures for record in catalogue.files.values())
-            if most >= maintenance.LARGE or any(index.columns == [column] for index in indexes):
-                held[column] = None
-            else:
-                present = self.table.scan(
-                    f"kind = '{kind}' AND {column} IS NOT NULL", [*matches.COLUMNS, "path", column]
-                )
-                held[column] = HeldVectors(present, column)
-        return held[column]
-
-    def _ranked(self, search: Callable[[Any], Any], more: list[str], selection: Selection, limit: int) -> pa.Table:
-        def query(lance: Any) -> pa.Table:
-            found = search(lance)
-            if selection.bounds:
-                found = found.where("path BETWEEN {} AND {}".format(*map(quoted, selection.bounds)))
-            elif selection.paths is not None:
-                found = found.where(f"{'NOT ' * selection.inverted}({among('path', selection.paths)})")
-            return found.select([*matches.COLUMNS, *more]).limit(limit).to_arrow()
-
-        return self.table.read(query)
-
-
-def _probing(search: Any, selection: Selection) -> Any:
-    """The fewer rows a filter leaves, the further from the query its best ones lie."""
-    return search.nprobes(math.ceil(_PROBES / max(selection.share, 1e-4))).refine_factor(1)

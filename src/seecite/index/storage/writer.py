@@ -15,8 +15,6 @@ from seecite.index.storage.rows import Content, Row
 from seecite.index.storage.store import Store
 from seecite.index.storage.table import BATCH_ROWS, among, explaining_writes
 
-_MOST_MERGED = 10_000
-
 
 class Writer:
     """Made only by the holder of the writer's lock. `check_lock` fails if another writer has taken over."""
@@ -27,29 +25,21 @@ class Writer:
         if store.manifest.format_version < rows.FORMAT_VERSION:
             check_lock()
             migrate(store.table)
-        # The keyword index comes before any content, so that whatever is committed can be searched.
-        if not store.table.read(lambda lance: lance.list_indices()):
-            with self._committing() as lance:
-                maintenance.index_keywords(lance)
 
     def replace(self, contents: Sequence[Content]) -> None:
-        """Swap in the whole content of some files, in one commit unless they are very long."""
+        """Swap in the whole content of some files, in one commit."""
         editions = {content.record.path: content.record.edition for content in contents}
         before = self.store.records(own := among("path", editions))
         if any(record.items and record.edition != editions[path] for path, record in before.items()):
             self._owe_purge()
         new = self._batches(row for content in contents for row in rows.rows_of(content))
-        if before and sum(len(content.entries) for content in contents) > _MOST_MERGED:
-            # A merge holds all its rows in memory. Here a kill in between only has these files read again.
-            with self._committing() as lance:
-                lance.delete(own)
-            before = {}
         with self._committing() as lance:
             if before:
                 merge = lance.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
                 merge.when_not_matched_by_source_delete(own).execute(new, on_bad_vectors="null")
             else:
                 lance.add(new, on_bad_vectors="null")  # Lance calls an absent vector a bad one.
+        self.update_search_index(purge=False)
 
     def update_records(self, records: Iterable[FileRecord]) -> None:
         """For files whose content is the same."""
@@ -73,9 +63,15 @@ class Writer:
 
     def maintain(self) -> None:
         """Make what was deleted leave the disk, and bring the indexes up to date."""
+        self.update_search_index(purge=True)
         with self._committing() as lance:
             maintenance.bring_up_to_date(lance, self.owes_purge, is_local="://" not in self.store.location)
         self._blobs.delete(layout.PURGE_OWED)
+
+    def update_search_index(self, purge: bool) -> None:
+        self._check_lock()
+        with explaining_writes(self.store.location):
+            self.store.segments.update(purge)
 
     def _owe_purge(self) -> None:
         with explaining_writes(self.store.location):

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from seecite.core.folding import folded
 from seecite.core.terms import TERM, content_words, is_year, term
 from seecite.index.retrieval import exact
-from seecite.index.retrieval.folding import folded
 from seecite.index.retrieval.signals.vocabulary import words_in
 from seecite.index.storage import rows
 from seecite.index.storage.catalogue import Catalogue
@@ -39,10 +39,9 @@ class Literal:
             ordered = sorted(catalogue.files.keys() if paths is None else catalogue.files.keys() & paths)
             places = islice(exact.candidates(self.text, store, catalogue, ordered), 5 * _MOST_ROWS)
             ids = [rows.item_id(path, numbers[0]) for path, numbers in places]
-            texts = [(row["id"], row["text"]) for row in store.texts(ids)]
         else:
-            texts = store.texts_by_keywords(self.text, catalogue.selection(paths), _MOST_ROWS)
-        return {item_id for item_id, text in texts if self.pattern.search(folded(text))}
+            ids = [match.item_id for match in store.search_index.by_keywords(self.text, paths, _MOST_ROWS)]
+        return {item.id for item in store.texts(set(ids)) if self.pattern.search(folded(item.text))} if ids else set()
 
 
 def literals_in(query: str) -> list[Literal]:

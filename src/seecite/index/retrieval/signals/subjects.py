@@ -159,8 +159,8 @@ def _sample(records: Collection[FileRecord]) -> list[str]:
 def _starts(store: Store, ids: Collection[str], letters: int) -> dict[str, list[str]]:
     """How some items' texts start, by file."""
     texts = defaultdict(list)
-    for row in store.texts(ids):
-        texts[row["path"]].append(row["text"][:letters])
+    for item in store.texts(ids):
+        texts[item.path].append(item.text[:letters])
     return texts
 
 

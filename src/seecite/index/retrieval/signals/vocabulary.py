@@ -9,8 +9,8 @@ from string import ascii_lowercase
 
 from Stemmer import Stemmer
 
+from seecite.core.folding import folded
 from seecite.core.terms import content_words
-from seecite.index.retrieval.folding import folded
 
 _YEAR = r"(?:19|20)\d\d(?!\d)"
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
