@@ -4,11 +4,13 @@ import logging
 from pathlib import Path
 
 import pytest
+from lancedb.table import LanceTable
 from PIL import Image
 
 from seecite import Library
+from seecite.core.errors import LibraryError
 from seecite.index.ingest import sync
-from seecite.index.storage import maintenance
+from seecite.index.storage import maintenance, writer
 from seecite.index.storage.search_index import segment
 from tests.conftest import EXAMPLES
 from tests.disks import on_disk
@@ -127,3 +129,27 @@ def test_removed_text_leaves_the_disk_of_a_large_library_and_the_rest_is_not_rew
     assert fragments - stored("data/*.lance") and fragments & stored("data/*.lance")
     assert not stored("_deletions/*")
     assert large.search("qzxjkvw123x") == []
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_very_long_file_keeps_its_content_if_replacing_it_fails(library, folder, monkeypatch, is_killed):
+    def fail(*arguments, **options):
+        if is_killed:
+            patch.setattr(writer.Writer, "_undo_unfinished", lambda *arguments: None)
+        raise OSError("No space left on device")
+
+    def stored():
+        return [item.text for item in library.scope().searcher.store.texts(paths=[str(file)])]
+
+    monkeypatch.setattr(writer, "_MOST_MERGED", 0)
+    (file := folder / "long.txt").write_text("qzxotter")
+    library.add(folder)
+    file.write_text("walrus")
+    with monkeypatch.context() as patch, pytest.raises(LibraryError, match="disk is full"):
+        patch.setattr(LanceTable, "add", fail)
+        library.add(folder)
+    assert stored() == ([] if is_killed else ["qzxotter"])
+    with library._index.writing():
+        assert stored() == ["qzxotter"]
+    assert names(library.add(folder).updated) == ["long.txt"]
+    assert stored() == ["walrus"] and b"qzxotter" not in on_disk(library)

@@ -14,12 +14,13 @@ ROOTS = "roots.json"
 FOLDERS = "folders.json"
 LOCK = "writer.lock"
 PURGE_OWED = "purge-owed"
+UNDO = "undo-to-version"
 CREATED = "created"
 # These are the server's own. They are named here only so that they are kept private, and never indexed.
 ANSWERS, UPLOADS, QUEUE = "kept", "uploads", "queue"
 
 _SUBFOLDERS = [TABLE, MAP, SEARCH, CELLS, ANSWERS, UPLOADS, QUEUE]
-ENTRIES = {*_SUBFOLDERS, ROOTS, FOLDERS, LOCK, PURGE_OWED, CREATED}
+ENTRIES = {*_SUBFOLDERS, ROOTS, FOLDERS, LOCK, PURGE_OWED, UNDO, CREATED}
 
 
 def check_is_free(location: str) -> None:

@@ -89,7 +89,8 @@ class Table:
                 yield self._lance
             except _LANCE_ERRORS:
                 with suppress(*_LANCE_ERRORS):
-                    maintenance.discard_failed_writes(self._lance, self.location)
+                    if not self._blobs.stamp(layout.UNDO):  # A clean-up would take the version to go back to.
+                        maintenance.discard_failed_writes(self._lance, self.location)
                 raise
 
     def _select(self, lance: Any, condition: str, columns: list[str]) -> Any:
