@@ -12,6 +12,7 @@ log = logging.getLogger(__name__)
 
 # Repositories often carry the same weights in several formats. Safetensors cannot run code.
 _NEEDED_FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+_LONGEST_WAIT = 24 * 3600
 _IGNORED_FILES = ["onnx/*", "openvino/*"]
 
 
@@ -19,9 +20,11 @@ def model_folder(name: str) -> str:
     """The folder that holds a model. The network is used only if the model is not on disk yet."""
     if Path(name).expanduser().is_dir():
         return str(Path(name).expanduser())
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
     from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
 
+    # People set a huge timeout to mean none, but a socket cannot wait for more than 24 days, and raises.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
     download = partial(snapshot_download, name, allow_patterns=_NEEDED_FILES, ignore_patterns=_IGNORED_FILES)
     try:
         with suppress(LocalEntryNotFoundError):
