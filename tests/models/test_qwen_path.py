@@ -1,5 +1,8 @@
 """The Qwen3-VL code path, on a tiny model of that architecture with random weights."""
 
+from types import SimpleNamespace
+
+import psutil
 import pytest
 import torch
 import transformers as hf
@@ -88,3 +91,19 @@ def test_a_whole_question_runs_and_nonsense_is_withheld(tiny, report):
     answer = Library(report.location, model=tiny).ask("Which station was the busiest?")
     assert answer.usage.visual_tokens > 0
     assert not answer.answered
+
+
+def test_thinking_is_switched_off_in_the_template(tiny):
+    model = LocalModel(tiny)
+    model._processor.chat_template = "{{ 'off' if enable_thinking is false else 'on' }}"
+    assert model._text(model._inputs(asking("Well?"))["input_ids"][0].tolist()) == "off"
+
+
+def test_a_lack_of_memory_is_named_when_loading_and_when_answering(tiny, monkeypatch):
+    model = LocalModel(tiny, device="cpu")
+    model._network.register_forward_pre_hook(lambda *_: torch.empty(2**60, dtype=torch.uint8))
+    with pytest.raises(ModelError, match="not enough memory"):
+        model.generate(asking("Well?"))
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=1000))
+    with pytest.raises(ModelError, match="not enough memory"):
+        LocalModel(tiny, device="cpu")

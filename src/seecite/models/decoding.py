@@ -1,11 +1,14 @@
 """Decoding under a grammar."""
 
 from collections.abc import Callable, Collection
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from llguidance import LLMatcher, LLTokenizer
+from torch.utils._pytree import tree_map_only
+from transformers import DynamicLayer
 
 from seecite.core.errors import ModelError
 from seecite.models.formats import ReplyFormat
@@ -22,6 +25,9 @@ class Continuation:
         self.prompt_ids = prompt["input_ids"][0]
         self._network = network
         self._cache = output.cache
+        # A sliding window or a recurrent layer forgets, so it cannot be cropped back to the prompt's end.
+        forgets = any(type(layer) is not DynamicLayer for layer in output.cache.layers)
+        self._prompt_cache = _copy_of(output.cache) if forgets else None
         self._after_prompt: torch.Tensor = output.logits[0]
         self._fed = 0
 
@@ -35,9 +41,11 @@ class Continuation:
         return torch.cat([self._after_prompt, self._feed(tokens, keep=len(tokens))]) if tokens else self._after_prompt
 
     def rewind(self) -> None:
-        if self._fed:
+        if self._fed and self._prompt_cache is not None:
+            self._cache = _copy_of(self._prompt_cache)
+        elif self._fed:
             self._cache.crop(-self._fed)
-            self._fed = 0
+        self._fed = 0
 
     def _feed(self, tokens: list[int], keep: int) -> torch.Tensor:
         ids = torch.tensor([tokens], device=self._network.device)
@@ -47,6 +55,15 @@ class Continuation:
             input_ids=ids, cache=self._cache, use_cache=True, logits_to_keep=keep
         ).logits
         return logits[0]
+
+
+def _copy_of(cache: Any) -> Any:
+    """Unlike `deepcopy`, this keeps gradients."""
+    twin = copy(cache)
+    twin.layers = [copy(layer) for layer in cache.layers]
+    for layer in twin.layers:
+        vars(layer).update(tree_map_only(torch.Tensor, torch.clone, vars(layer)))
+    return twin
 
 
 @dataclass

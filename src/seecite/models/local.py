@@ -1,14 +1,20 @@
 """A vision-language model in this process, through Transformers."""
 
 import hashlib
+import math
 import re
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import llguidance.hf
+import psutil
 import torch
 from cachetools import LRUCache
+from safetensors import safe_open
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from seecite.core.errors import ContextOverflowError, ModelError, first_line
@@ -28,7 +34,9 @@ class LocalModel:
     def __init__(self, name: str, adapter: str | None = None, device: str | None = None) -> None:
         self.name = f"{name}+{adapter}" if adapter else name
         target = networks.best_device(device)
-        with networks.loading(name) as folder:
+        with networks.loading(name) as folder, _explaining_memory(name):
+            if target.type != "cuda":
+                _check_memory(folder, self._dtype(target))
             network = AutoModelForImageTextToText.from_pretrained(folder, dtype=self._dtype(target), device_map=target)
             self._processor = AutoProcessor.from_pretrained(folder)
             self._control_tokens = _control_tokens(self._processor.tokenizer)
@@ -50,7 +58,7 @@ class LocalModel:
 
     @torch.inference_mode()
     def generate(self, request: Request) -> Reply:
-        with self._busy:
+        with self._busy, _explaining_memory(self.name):
             started = time.perf_counter()
             continuation = self.read_prompt(request)
             matcher = matcher_for(request.format, self._vocabulary)
@@ -119,6 +127,7 @@ class LocalModel:
         inputs = self._processor.apply_chat_template(
             conversation,
             add_generation_prompt=True,
+            enable_thinking=False,
             tokenize=True,
             return_dict=True,
             return_tensors="pt",
@@ -136,6 +145,26 @@ def with_adapter(network: Any, adapter: str, trainable: bool = False) -> Any:
         raise ModelError(
             f"The adapter at {adapter} does not fit ({first_line(error)}). Name its base model."
         ) from error
+
+
+def _check_memory(folder: str, dtype: torch.dtype) -> None:
+    """Main memory gives no error when it runs out: the system swaps, or kills the process."""
+    weights = 0
+    for file in Path(folder).glob("*.safetensors"):
+        with safe_open(file, "pt") as tensors:
+            weights += sum(math.prod(tensors.get_slice(name).get_shape()) for name in tensors.offset_keys())
+    if weights * dtype.itemsize > psutil.virtual_memory().total:
+        raise MemoryError
+
+
+@contextmanager
+def _explaining_memory(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not re.search("out of memory|allocate memory", str(error)):
+            raise
+        raise ModelError(f"There is not enough memory for {name}. Name a smaller model, or a GGUF one.") from error
 
 
 def _control_tokens(tokenizer: Any) -> re.Pattern[str]:

@@ -34,6 +34,7 @@ class _Int8Linear(torch.nn.Module):
         super().__init__()
         scaled, scales = _scaled_to_int8(layer.weight.detach())
         self._weight, self._scales, self.bias = scaled.round_().to(torch.int8).T, scales.T, layer.bias
+        self.weight = layer.weight.new_empty(0)  # Some networks ask it which precision their inputs should have.
         # The second layer of a feed-forward block gets outliers, beside which 8 bits would lose everything else.
         self._meets_outliers = layer.in_features > layer.out_features
 
