@@ -9,7 +9,7 @@ from seecite import Library
 from seecite.core import settings as seecite_settings
 from seecite.index.embedding import encoders
 from seecite.index.retrieval.signals import relevance
-from seecite.models import extractor
+from seecite.models import choose, extractor
 from tests.doubles import HashingEncoder, MockServer
 from tests.s3 import s3, s3_server  # noqa: F401
 from tests.serving import serving
@@ -70,6 +70,7 @@ def report(library):
 def server():
     with MockServer() as running:
         yield running
+    choose._remote_model.cache_clear()  # A later server may get the same port.
 
 
 @pytest.fixture

@@ -146,7 +146,7 @@ class MockServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.responses, self.bodies, self.keys, self.models = [], [], [], ["only-model"]
-        self.fetched = []
+        self.fetched, self.facts = [], {}
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
@@ -163,23 +163,26 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.fetched.append(self.path)
-        self._send(200, {"object": "list", "data": [{"id": name} for name in self.server.models]})
+        listed = {"object": "list", "data": [{"id": name} for name in self.server.models]}
+        self._send(200, self.server.facts.get(self.path, listed))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path in self.server.facts:
+            return self._send(200, self.server.facts[self.path])
         self.server.bodies.append(body)
         self.server.keys.append(self.headers["Authorization"])
         responses = self.server.responses
         response = responses.pop(0) if len(responses) > 1 else responses[0]
         if isinstance(response, float):
-            time.sleep(response)
-        else:
-            self._send(*(response(body) if callable(response) else response))
+            return time.sleep(response)
+        return self._send(*(response(body) if callable(response) else response))
 
-    def _send(self, status, body):
-        content = json.dumps(body).encode()
+    def _send(self, status, body, headers=None):
+        content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        for name, value in ({"Content-Type": "application/json"} | (headers or {})).items():
+            self.send_header(name, value)
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Retry-After-Ms", "10")
         self.end_headers()

@@ -262,7 +262,7 @@ class Library:
         return Status.of(self._index.store)
 
     def model(self, model: PathLike | Model | None = None, base_url: str | None = None) -> Model:
-        """The model that `ask` would use with these arguments. A default model loads at its first request."""
+        """The model that `ask` would use with these arguments. The smallest loads at its first request."""
         if model is not None and not isinstance(model, str | os.PathLike):
             return model
         given = {"model": model and os.fspath(model), "base_url": base_url}

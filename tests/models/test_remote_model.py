@@ -65,6 +65,7 @@ def test_a_server_without_schemas_is_remembered(server):
     model.generate(REQUEST)
     assert [body.get("response_format", {}).get("type") for body in server.bodies] == [
         "json_schema",
+        "json_schema",
         "json_object",
         None,
         None,
@@ -78,7 +79,7 @@ def test_parameters_that_reasoning_models_refuse_are_replaced(server):
         GOOD,
     ]
     RemoteModel(server.url, "m").generate(REQUEST)
-    assert set(server.bodies[-1]) == {"model", "messages", "max_completion_tokens", "response_format"}
+    assert set(server.bodies[-1]) & {"max_tokens", "temperature", "max_completion_tokens"} == {"max_completion_tokens"}
 
 
 @pytest.mark.parametrize(

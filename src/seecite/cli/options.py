@@ -23,7 +23,7 @@ From = Annotated[list[str] | None, Option("--from", description="Index this path
 Photo = Annotated[Path | None, Option("--image", description="A photo that goes with the words.")]
 ModelName = Annotated[
     str | None,
-    Option("--model", description="A Hugging Face name, a folder, or a model on the server.", rich_help_panel=_MODEL),
+    Option("--model", description="A Hugging Face name, a path, or a model on the server.", rich_help_panel=_MODEL),
 ]
 BaseUrl = Annotated[
     str | None, Option("--base-url", description="An OpenAI-compatible server to answer with.", rich_help_panel=_MODEL)

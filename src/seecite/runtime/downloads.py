@@ -16,7 +16,7 @@ _LONGEST_WAIT = 24 * 3600
 _IGNORED_FILES = ["onnx/*", "openvino/*"]
 
 
-def model_folder(name: str) -> str:
+def model_folder(name: str, patterns: list[str] = _NEEDED_FILES) -> str:
     """The folder that holds a model. The network is used only if the model is not on disk yet."""
     if Path(name).expanduser().is_dir():
         return str(Path(name).expanduser())
@@ -25,7 +25,7 @@ def model_folder(name: str) -> str:
 
     # People set a huge timeout to mean none, but a socket cannot wait for more than 24 days, and raises.
     constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
-    download = partial(snapshot_download, name, allow_patterns=_NEEDED_FILES, ignore_patterns=_IGNORED_FILES)
+    download = partial(snapshot_download, name, allow_patterns=patterns, ignore_patterns=_IGNORED_FILES)
     try:
         with suppress(LocalEntryNotFoundError):
             return str(download(local_files_only=True))

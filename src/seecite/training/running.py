@@ -14,7 +14,7 @@ from seecite.agent.agent import Agent
 from seecite.agent.strategies import Strategy, strategy_named
 from seecite.core.errors import UsageError
 from seecite.library import Library
-from seecite.models.choose import local_name
+from seecite.models.choose import trainable_name
 from seecite.models.protocol import Model
 from seecite.training.data.tasks import tasks_in
 from seecite.training.data.trajectories import trajectories_in
@@ -68,7 +68,7 @@ def train(
 
     accelerator = Accelerator(cpu=settings.device == "cpu")
     torch.manual_seed(seed)  # Every process must start from the same adapter.
-    policy = PolicyModel(local_name(settings), settings.adapter, str(accelerator.device), rank)
+    policy = PolicyModel(trainable_name(settings), settings.adapter, str(accelerator.device), rank)
     trainer, agent = Trainer(accelerator, policy, config), Agent(policy, followed, settings)
 
     def take_step(step: int) -> Metrics:

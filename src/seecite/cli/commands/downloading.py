@@ -10,6 +10,7 @@ def download(model: ModelName = None, base_url: BaseUrl = None, adapter: Adapter
     from seecite.index.embedding import encoders, onnx_encoders
     from seecite.models.choose import local_name
     from seecite.models.extractor import EXTRACTOR
+    from seecite.models.llama_cpp import gguf_files, is_gguf
     from seecite.readers.options import DEFAULT_SPEECH_MODEL
     from seecite.runtime.downloads import model_folder
 
@@ -22,6 +23,6 @@ def download(model: ModelName = None, base_url: BaseUrl = None, adapter: Adapter
         *([] if settings.base_url else [local_name(settings)]),
     ]
     for name in names:
-        results.print(plain(f"{name}: {model_folder(name)}"))
+        results.print(plain(f"{name}: {gguf_files(name)[0] if is_gguf(name) else model_folder(name)}"))
         if name in onnx_encoders.TEXT_MODELS:
             results.print(plain(f"{name}, as an ONNX graph: {onnx_encoders.TEXT_MODELS[name].exported()}"))

@@ -1,0 +1,96 @@
+"""A quantised model in this process, through llama.cpp."""
+
+import secrets
+import time
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from seecite.core.errors import ContextOverflowError, ModelError
+from seecite.models.families import grid_of, profile_of
+from seecite.models.protocol import Reply, Request
+from seecite.models.servers.completion import chat_message, joined
+from seecite.runtime.cpu_limits import usable_cores
+from seecite.runtime.downloads import model_folder
+
+_CONTEXT = 12_288
+_WORKING_BYTES = 2e9
+"""What the context and the buffers take, beside the weights."""
+_WEIGHTS = "*[Qq]4_[Kk]_[Mm]*.gguf"
+_PROJECTORS = ("*mmproj*[Qq]8_0*", "*mmproj*-[Ff]16*")
+
+
+def is_gguf(name: str) -> bool:
+    """Whether this names a GGUF file, a folder of them, or a repository of them."""
+    return name.lower().endswith((".gguf", "-gguf")) or any(Path(name).expanduser().glob("*.gguf"))
+
+
+def gguf_files(name: str) -> tuple[Path, Path | None]:
+    """The language model's file, and the vision projector's if there is one."""
+    given = Path(name).expanduser()
+    if given.suffix.lower() == ".gguf" and not given.is_file():
+        raise ModelError(f"There is no model at {name}. Check the path.")
+    for projector in _PROJECTORS:
+        folder = given.parent if given.is_file() else Path(model_folder(name, [_WEIGHTS, projector]))
+        if any(folder.glob("*mmproj*")):
+            break
+    files = sorted(folder.glob("*.gguf"), key=lambda file: (not file.match(_WEIGHTS), file.stat().st_size))
+    weights = [given] if given.is_file() else [file for file in files if "mmproj" not in file.name]
+    if not weights:
+        raise ModelError(f"{name} has no Q4_K_M weights. Download the file that you want, and name it.")
+    return weights[0], next((file for file in files if "mmproj" in file.name), None)
+
+
+class LlamaCppModel:
+    def __init__(self, name: str, device: str | None = None) -> None:
+        import xllamacpp
+
+        self.name, self.profile, self.grid = name, profile_of(name), grid_of(name)
+        weights, self._projector = gguf_files(name)
+        needed = sum(file.stat().st_size for file in (weights, self._projector) if file) + _WORKING_BYTES
+        if needed > psutil.virtual_memory().total:
+            raise ModelError(f"{name} needs {needed / 1e9:.0f} GB of memory. Name a smaller model.")
+        options = xllamacpp.CommonParams()
+        options.model.path, options.mmproj.path = str(weights), str(self._projector or "")
+        options.n_ctx, options.n_parallel, options.cache_ram_mib = _CONTEXT, 1, 0
+        options.cpuparams.n_threads = options.cpuparams_batch.n_threads = usable_cores()
+        options.warmup, options.ui, options.endpoint_slots, options.verbosity = False, False, False, -1
+        # The binding also listens on a loopback port, which nobody else is to use.
+        options.api_keys = [secrets.token_hex()]
+        if device == "cpu":
+            options.n_gpu_layers, options.mmproj_use_gpu = 0, False
+        try:
+            self._engine = xllamacpp.Server(options)
+        except RuntimeError as error:
+            raise ModelError(f"llama.cpp could not load {name}. Check the file, and that memory is free.") from error
+
+    def generate(self, request: Request) -> Reply:
+        if request.pictures and not self._projector:
+            raise ModelError(f"{self.name} cannot see pictures. Put its mmproj file beside it, or use --strategy text.")
+        started = time.perf_counter()
+        body: dict[str, Any] = {
+            "messages": [chat_message(message) for message in request.messages],
+            "max_tokens": request.max_tokens,
+            "temperature": 0,
+            "chat_template_kwargs": {"enable_thinking": False},
+        }
+        if schema := request.format.json_schema:
+            body["response_format"] = {"type": "json_schema", "json_schema": {"schema": schema}}
+        elif grammar := request.format.grammar:
+            body["grammar"] = f"%llguidance {{}}\n{grammar}"
+        said = self._engine.handle_chat_completions(body)
+        if "choices" not in said:
+            error = said.get("error", said)
+            if error.get("type") == "exceed_context_size_error":
+                raise ContextOverflowError(f"The request does not fit the context of {self.name}")
+            raise ModelError(f"llama.cpp failed on {self.name} ({error.get('message')}). Name another model.")
+        completion = joined([said])
+        return Reply(
+            text=completion.text,
+            prompt_tokens=completion.prompt_tokens,
+            visual_tokens=sum(self.grid.tokens(picture.image.size) for picture in request.pictures),
+            output_tokens=completion.output_tokens,
+            seconds=time.perf_counter() - started,
+            cut_off=completion.cut_off,
+        )

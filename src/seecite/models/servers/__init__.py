@@ -1,0 +1,1 @@
+"""Speaking to model servers: the connection, and the two chat APIs."""

@@ -1,0 +1,42 @@
+"""llama.cpp in process, on a tiny Qwen3-VL with random weights."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from benchmarks import random_gguf
+from seecite import Library
+from seecite.agent.grounding.verification import Verdict
+from seecite.core.errors import ContextOverflowError, ModelError, UsageError
+from seecite.models.formats import Phrase, Schema
+from seecite.models.llama_cpp import LlamaCppModel
+from seecite.models.protocol import Picture
+from tests.models.test_qwen_path import NOISE, asking
+
+
+@pytest.fixture(scope="module")
+def quantised(tiny, tmp_path_factory):
+    return Path(random_gguf.build(Path(tiny), tmp_path_factory.mktemp("gguf")))
+
+
+def test_it_sees_pictures_keeps_to_formats_and_refuses_what_is_too_long(quantised, capfd):
+    model = Library(model=quantised).model()
+    seen = model.generate(asking(Picture(NOISE), "Well?", reply_format=Phrase("Yes|No")))
+    assert seen.text.strip() in ("Yes", "No")
+    assert seen.prompt_tokens > seen.visual_tokens == 70
+    assert model.generate(asking("Well?", reply_format=Schema(Verdict), max_tokens=30)).text.startswith("{")
+    with pytest.raises(ContextOverflowError):
+        model.generate(asking("x" * 13_000))
+    assert capfd.readouterr() == ("", "")
+
+
+def test_errors_name_their_cure(quantised, tmp_path):
+    alone = shutil.copy(quantised / "model-Q4_K_M.gguf", tmp_path)
+    with pytest.raises(ModelError, match="mmproj"):
+        LlamaCppModel(alone).generate(asking(Picture(NOISE)))
+    (broken := tmp_path / "broken.gguf").write_text("no model")
+    with pytest.raises(ModelError, match="could not load"):
+        LlamaCppModel(str(broken))
+    with pytest.raises(UsageError, match="Leave out --model"):
+        Library(model=alone, adapter="mine").model()
