@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from seecite.cli.commands import asking, downloading, evaluating, extracting, library, reading, serving, training
+from seecite.cli.commands import asking, downloading, evaluating, extracting, library, model, reading, serving, training
 from seecite.cli.terminal import MessageHandler, allow_any_character, messages, plain, results
 from seecite.core.errors import SeeciteError, UsageError
 
@@ -36,6 +36,7 @@ app.command("status")(library.status)
 app.command("remove")(library.remove)
 app.command("map")(library.knowledge_map)
 app.command("transcript")(library.transcript)
+app.command("model")(model.model)
 app.command("download")(downloading.download)
 app.command("eval")(evaluating.evaluate)
 app.command("synthesize")(training.synthesize)

@@ -1,6 +1,7 @@
 """Settings: arguments win over SEECITE_* variables, which win over the user's settings file."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -22,6 +23,27 @@ MemoryPolicy = Literal["selected", "all", "described", "captions"]
 
 def settings_file() -> Path:
     return user_config_path("seecite") / "settings.toml"
+
+
+def save_settings(changes: Mapping[str, str | None]) -> None:
+    """Change the settings file, and keep the rest of it as it was written. None removes a setting."""
+    import tomlkit
+
+    file = settings_file().resolve()
+    try:
+        document = tomlkit.parse(file.read_bytes() if file.exists() else "")
+    except ValueError as error:
+        raise UsageError(f"{file} is not valid TOML ({error}). Correct or delete it.") from None
+    for name, value in changes.items():
+        if value is None:
+            document.pop(name, None)
+        else:
+            document[name] = value
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_suffix(".new")
+    draft.touch(0o600)  # A server's URL may hold a password.
+    draft.write_bytes(tomlkit.dumps(document).encode())
+    draft.replace(file)
 
 
 class Settings(BaseSettings):
