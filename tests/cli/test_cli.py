@@ -59,7 +59,8 @@ def test_the_commands_in_the_readme_run(seecite, expert, server, folder, monkeyp
     monkeypatch.setattr(uvicorn.Server, "run", lambda web, sockets: started.append(sockets[0].close()))
     # The reader's files, model server and port are stood in for. `scripts/try-wheel` runs the web app for real.
     monkeypatch.setenv("SEECITE_BASE_URL", server.url)
-    own = {"~/papers": folder, "http://localhost:11434/v1": server.url, "…": "What is the rent?"}
+    own = {"~/papers": folder, "http://localhost:11434/v1": server.url}
+    own |= dict.fromkeys(["Which region lost most customers?", "…"], "What is the rent?")
     printed = []
     for line in re.findall(r"^seecite (.*)", "".join(re.findall(r"```sh\n(.*?)```", readme, re.S)), re.M):
         words = [own.get(word, word) for word in shlex.split(line, comments=True)]
