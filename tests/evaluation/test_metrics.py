@@ -1,6 +1,6 @@
 import pytest
 
-from seecite.evaluation.answers import anls, exact_match, f1, mmlongbench, relaxed_accuracy
+from seecite.evaluation.answers import anls, exact_match, f1, mmlongbench, relaxed_accuracy, word_accuracy
 from seecite.evaluation.scoring import summarise
 
 METRICS = [exact_match, f1, anls, relaxed_accuracy]
@@ -68,3 +68,11 @@ def test_intervals_match_the_normal_approximation_and_skip_what_does_not_apply()
     assert (right.mean, right.count) == (0.3, 400)
     assert (right.low, right.high) == pytest.approx((0.255, 0.345), abs=0.006)
     assert (summary["kept"].mean, summary["kept"].count) == (1, 120)
+
+
+@pytest.mark.parametrize(
+    ("answer", "reference", "score"),
+    [("It is the Elm port.", "Port Elm", 1), ("Elm", "Port Elm", 0), ("about 15 m", "1.5", 0), ("Option A", "A", 1)],
+)
+def test_evisrags_accuracy_wants_every_word_of_the_reference(answer, reference, score):
+    assert word_accuracy(answer, reference) == score

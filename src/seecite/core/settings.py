@@ -64,6 +64,7 @@ class Settings(BaseSettings):
     verify: Literal["auto", "always", "never"] = "auto"
     prompts: str | None = None
     constrain: bool = True
+    attention: bool = False
     timeout: float = Field(default=120, gt=0)
     device: str | None = None
     text_encoder: str | None = None

@@ -77,6 +77,11 @@ def f1(answer: str, reference: str) -> float:
     return word_overlap(_words(answer), _words(reference)).f1
 
 
+def word_accuracy(answer: str, reference: str) -> float:
+    """EVisRAG's accuracy: every word of the reference is in the answer."""
+    return float(set(_words(reference)) <= {*_words(answer), *terms(answer)})
+
+
 def anls(answer: str, reference: str) -> float:
     """Edit similarity, or 0 below a half. It forgives a misspelling, but not another number."""
     if numbers(answer) and numbers(reference) and numbers(answer) != numbers(reference):

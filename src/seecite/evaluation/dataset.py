@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from seecite.agent.answer import Citation
 from seecite.core.errors import MissingPathError, SeeciteError, UsageError
 from seecite.core.paths import PathLike, absolute
-from seecite.core.source import Source
+from seecite.core.source import Box, Source
 from seecite.evaluation.answers import range_iou
 
 _SHARE_INSIDE = 0.3
@@ -35,6 +35,8 @@ class Place(BaseModel):
     end: float | None = None
     quote: str | None = None
     """The supporting words, if they are known. Training rewards evidence that matches them."""
+    box: Box | None = None
+    """Its region of the page or picture, for the attention ratio."""
 
     def touches(self, source: Source, same_file: SameFile = operator.eq) -> bool:
         """Whether any of it shows in a source."""

@@ -198,7 +198,7 @@ class Evaluation:
 
     @cached_property
     def _model_identity(self) -> str:
-        return weights_key(self.library.settings)
+        return weights_key(self.library.settings) + " attention" * self.library.settings.attention
 
     @cached_property
     def _setup(self) -> str:

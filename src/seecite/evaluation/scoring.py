@@ -9,6 +9,7 @@ from seecite.agent.answer import Usage
 from seecite.agent.trace import Trace
 from seecite.core.source import Source
 from seecite.evaluation import answers
+from seecite.evaluation.attention import attention_ratio
 from seecite.evaluation.dataset import Dataset, Question
 from seecite.evaluation.shown import Shown, is_right, matches, shown_scores
 from seecite.tools.toolbox import Toolbox
@@ -17,6 +18,7 @@ RECALL_DEPTHS = (1, 3, 5)
 ANSWER_METRICS: dict[str, Callable[[str, str], float]] = {
     "exact_match": answers.exact_match,
     "f1": answers.f1,
+    "word_accuracy": answers.word_accuracy,
     "anls": answers.anls,
     "relaxed_accuracy": answers.relaxed_accuracy,
 }
@@ -73,6 +75,7 @@ def process_scores(dataset: Dataset, question: Question, trace: Trace, tools: To
         return scores
     read = _found(dataset, question, trace.retrieved)
     scores |= {"evidence_coverage": sum(read) / len(read), "evidence_complete": all(read)}
+    scores |= attention_ratio(dataset, question, trace)
     if routes := next((node.units for node in trace.searches if node.tool == "search"), None):
         sizes = tools.topics.sizes()
         scores["route_recall@1"] = any(_found(dataset, question, tools.topics.sources(routes[0].id)))

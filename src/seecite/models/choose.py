@@ -41,7 +41,9 @@ def load_model(settings: Settings) -> Model:
     if settings.base_url:
         return _remote_model(settings.base_url, settings.model, settings.timeout)
     with _CHOOSING:  # Two first questions at once must not load it twice.
-        return _local_model(local_name(settings), settings.adapter, settings.device, not settings.model)
+        return _local_model(
+            local_name(settings), settings.adapter, settings.device, not settings.model, settings.attention
+        )
 
 
 def load_judge(settings: Settings, name: str | None, base_url: str | None) -> Model | None:
@@ -73,12 +75,12 @@ def _remote_model(base_url: str, name: str | None, timeout: float) -> Model:
 
 
 @lru_cache(maxsize=1)
-def _local_model(name: str, adapter: str | None, device: str | None, is_unnamed: bool) -> Model:
+def _local_model(name: str, adapter: str | None, device: str | None, is_unnamed: bool, attention: bool) -> Model:
     def load(name: str) -> Model:
         if is_unnamed and not adapter:
             caveat = " It suits simple look-ups only; `seecite model` connects a stronger one."
             log.info("Loading %s, the default for this hardware.%s", name, caveat if name == SMALL else "")
-        return with_usual_regions(_loaded(name, adapter, device))
+        return with_usual_regions(_loaded(name, adapter, device, attention))
 
     # Any other model is loaded at once: it is needed for every question, and a fallback changes the profile.
     if name != SMALL or adapter:
@@ -91,11 +93,12 @@ def _local_model(name: str, adapter: str | None, device: str | None, is_unnamed:
     return LazyModel(SMALL, profile_of(SMALL), grid_of(SMALL), lambda: load(SMALL))
 
 
-def _loaded(name: str, adapter: str | None, device: str | None) -> Model:
+def _loaded(name: str, adapter: str | None, device: str | None, attention: bool) -> Model:
     if not is_gguf(name):
+        from seecite.models.attention import AttentiveModel
         from seecite.models.local import LocalModel
 
-        return LocalModel(name, adapter, device)
+        return (AttentiveModel if attention else LocalModel)(name, adapter, device)
     if adapter:
         raise UsageError(f"An adapter needs the weights that it was trained on, not {name}. Leave out --model.")
     return LlamaCppModel(name, device)

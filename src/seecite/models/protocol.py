@@ -61,6 +61,14 @@ class Request:
 
 
 @dataclass(frozen=True)
+class HeatMap:
+    """Where in one picture a reply's tokens looked. Over all of its request's pictures, the cells add up to 1."""
+
+    source: Source | None
+    cells: list[list[float]]
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
     prompt_tokens: int = 0
@@ -74,6 +82,8 @@ class Reply:
     """Each token's log-probability, under the constraint. A forced token has 0."""
     candidate_logprobs: tuple[float, ...] | None = None
     """The log-probability of each of the request's candidates, as a whole reply. None from a model without logits."""
+    attention: tuple[HeatMap, ...] = ()
+    """One for each picture, from a model in process with the setting `attention`."""
 
     @property
     def logprob(self) -> float | None:

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from PIL.Image import Image
 
 from seecite.agent.answer import Answer
 from seecite.agent.profiles import PROFILES
@@ -16,6 +17,7 @@ from seecite.core.errors import UnreadableError
 from seecite.core.source import Source
 from seecite.library import Library
 from seecite.readers.picture import jpeg
+from seecite.report.heat import heat_pictures
 from seecite.report.outcomes import is_shown_already, marked_runs, other_hits, passage_lead
 
 WIDTH, HEIGHT = 200, 56
@@ -85,7 +87,12 @@ def report_html(library: Library, answer: Answer) -> str:
             image = library.render(source, edge, crop)
         except UnreadableError:
             return None
-        return f"data:image/jpeg;base64,{base64.b64encode(jpeg(image)).decode()}" if image else None
+        return _embedded(image) if image else None
 
     fragment = fragment_html(answer.trace, answer, picture, lambda source: None)
-    return _TEMPLATES.get_template("report.html").render(title=answer.trace.question, fragment=fragment)
+    heat = [(each, _embedded(each.image)) for each in heat_pictures(library, answer.trace)]
+    return _TEMPLATES.get_template("report.html").render(title=answer.trace.question, fragment=fragment, heat=heat)
+
+
+def _embedded(image: Image) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg(image)).decode()}"

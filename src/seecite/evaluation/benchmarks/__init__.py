@@ -5,7 +5,7 @@ from pathlib import Path
 
 from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.paths import absolute
-from seecite.evaluation.benchmarks import documents, encyclopedic, hotpotqa, lvbench, slidevqa, squad, webqa
+from seecite.evaluation.benchmarks import documents, encyclopedic, hotpotqa, howto100m, lvbench, slidevqa, squad, webqa
 from seecite.evaluation.benchmarks.benchmark import Benchmark
 from seecite.evaluation.benchmarks.corpus import Corpus
 from seecite.evaluation.dataset import Dataset
@@ -23,6 +23,8 @@ READERS: dict[str, Callable[[Benchmark], None]] = {
     "evqa": encyclopedic.read_evqa,
     "lvbench": lvbench.read,
     "webqa": webqa.read,
+    "wikihowqa": howto100m.read_wikihowqa,
+    "xvbench": howto100m.read_xvbench,
 }
 
 

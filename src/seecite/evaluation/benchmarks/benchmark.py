@@ -13,6 +13,7 @@ from seecite.evaluation.dataset import Dataset, Place, Question, Scorer
 log = logging.getLogger(__name__)
 
 PICTURES = (".jpg", ".jpeg", ".png", ".webp", ".gif")
+VIDEOS = (".mp4", ".mkv", ".webm", ".mov")
 
 
 class Benchmark:

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from seecite.evaluation.answers import same_words
-from seecite.evaluation.benchmarks.benchmark import Benchmark, files_by_stem
+from seecite.evaluation.benchmarks.benchmark import VIDEOS, Benchmark, files_by_stem
 from seecite.evaluation.benchmarks.rows import Row, Text
 from seecite.evaluation.dataset import Attempt, Place
 
-_VIDEOS = (".mp4", ".mkv", ".webm", ".mov")
 _OPTION = re.compile(r"^\(([A-D])\) *(.*\S)", re.M)
 _BARE_LETTER = re.compile(r"\W*([A-D])\W*", re.I)
 # "A dog" is not option A, so a letter among other words has to be marked as one.
@@ -48,7 +47,7 @@ def read(benchmark: Benchmark) -> None:
 
 def _videos(folder: Path) -> dict[str, Path]:
     """By YouTube id. The benchmark's downloader numbers the videos and keeps each one's address in a file beside it."""
-    videos = files_by_stem(folder, _VIDEOS)
+    videos = files_by_stem(folder, VIDEOS)
     for path in list(videos.values()):
         with suppress(OSError, ValueError):
             origin = _Origin.model_validate_json(path.with_suffix(".json").read_bytes())
