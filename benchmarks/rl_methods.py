@@ -16,6 +16,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import torch
 from tiny_model import build
 
 from seecite import Library, Reply, Request
@@ -24,9 +25,11 @@ from seecite.agent.strategies import STRATEGIES
 from seecite.models.grids import PatchGrid
 from seecite.training.data.tasks import tasks_in
 from seecite.training.methods import METHODS
-from seecite.training.policy_model import PolicyModel
-from seecite.training.rollouts import sample_group
+from seecite.training.policy.model import PolicyModel
+from seecite.training.rollouts import Job, roll_out
 from seecite.training.running import train
+from seecite.training.sampling.calls import Replier
+from seecite.training.sampling.local import LocalSampler
 from seecite.training.synthesis import synthesize
 
 ANIMALS = ["otter", "heron", "badger", "lynx", "newt", "wren"]
@@ -113,11 +116,11 @@ def opened(work: Path, model: Path | None = None, searches: int = 3) -> Library:
 def held_out(work: Path, model: Path, seed: int) -> dict[str, float]:
     """The sampled policy's mean reward, and its mean number of dead ends."""
     library = opened(work)
-    agent = Agent(PolicyModel(str(model), None, "cpu", None), STRATEGY, library.settings)
-    tasks = tasks_in([work / "held-out.jsonl"], library)
-    rollouts = [
-        sample_group(agent, library, None, task, [at]).rollouts[0] for at, task in enumerate(tasks, 1000 * seed)
-    ]
+    policy = PolicyModel(str(model), None, "cpu", None, torch.float32)
+    jobs = [Job(task, [at]) for at, task in enumerate(tasks_in([work / "held-out.jsonl"], library), 1000 * seed)]
+    with LocalSampler(policy, 2048).with_present_weights() as write:
+        groups = roll_out(Agent(policy, STRATEGY, library.settings), library, None, Replier(policy, write, True), jobs)
+    rollouts = [group.rollouts[0] for group in groups]
     return {
         "reward": statistics.fmean(rollout.rewards.answer for rollout in rollouts),
         "dead_ends": statistics.fmean(len(rollout.dead_ends) for rollout in rollouts),

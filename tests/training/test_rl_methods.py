@@ -3,25 +3,18 @@
 import math
 from collections import defaultdict
 from dataclasses import replace
-from types import SimpleNamespace
 from unittest.mock import MagicMock
 
 import pytest
 import torch
 
-from seecite.agent.agent import Agent
-from seecite.agent.loop import run_episode
-from seecite.agent.prompting.caller import drive
-from seecite.agent.strategies import STRATEGIES
 from seecite.agent.trace import NO_RELEVANT_INFORMATION as NOTHING
 from seecite.agent.trace import Step
 from seecite.models.formats import Tagged
 from seecite.models.protocol import Reply
 from seecite.training.loss import Credit, clipped_loss
 from seecite.training.methods import METHODS, Rollout, TokenAction, scoped
-from seecite.training.rewards import Rewards, evidence_score, is_well_formed
-from seecite.training.rollouts import node_at, scope_at
-from tests.doubles import ScriptedModel, notes
+from seecite.training.rewards import Rewards, evidence_score, is_well_formed, penalties
 
 BOTH_SCOPES = [TokenAction(1, "perception"), TokenAction(1, "derivation")]
 EVISRAG_GROUP = [
@@ -80,14 +73,16 @@ def test_masked_actions_get_exactly_no_gradient(name):
 @pytest.mark.parametrize(
     ("name", "reward", "reached"),
     [
-        ("rs-grpo", "perception", {"perception", "glance"}),
-        ("rs-grpo", "derivation", {"derivation", "glance", "routing"}),
+        ("rs-grpo", "perception", {"observation", "perception", "glance"}),
+        ("rs-grpo", "derivation", {"thought", "derivation", "glance", "routing"}),
+        ("rs-grpo", "observe_penalty", {"observation"}),
+        ("rs-grpo", "think_penalty", {"thought"}),
         ("rs-grpo", "route", set()),
         ("full", "route", {"routing"}),
     ],
 )
 def test_a_reward_moves_only_the_actions_in_its_scope(name, reward, reached):
-    scopes = ["routing", "perception", "derivation", "glance", "other"]
+    scopes = ["routing", "observation", "perception", "thought", "derivation", "glance", "other"]
     group = [Rollout(Rewards(**{reward: value}), [TokenAction(1, scope) for scope in scopes]) for value in (1, 0)]
     _, slopes = loss_and_slopes(group, METHODS[name])
     assert {scope for scope, slope in zip(scopes, slopes, strict=False) if slope != 0} == reached
@@ -190,19 +185,12 @@ def test_the_format_reward_wants_each_block_once(text, fine):
     assert is_well_formed(tagged_step(text), tagged=True) == fine
 
 
-def test_an_unclosed_tag_does_not_widen_a_scope():
-    episode, text = SimpleNamespace(strategy=SimpleNamespace(tagged=True)), WELL_FORMED.replace("</evidence>", "")
-    scopes = {word: scope_at(episode, tagged_step(text), text.index(f">{word}") + 2) for word in "oeta"}
-    assert scopes == {"o": "perception", "e": "other", "t": "derivation", "a": "derivation"}
+@pytest.mark.parametrize(("tokens", "penalty"), [(199, -1), (200, 0), (1024, 0), (1280, -0.5), (1536, -1), (9000, -1)])
+def test_a_tagged_reply_is_penalised_for_its_length(tokens, penalty):
+    step = replace(tagged_step(WELL_FORMED), reply=Reply(WELL_FORMED, output_tokens=tokens))
+    assert penalties(step) == {"length_penalty": penalty, "observe_penalty": 0, "think_penalty": 0}
 
 
-def test_a_turns_evidence_is_perception_and_each_action_belongs_to_the_node_that_it_opens(report):
-    actions = [{"tool": "read", "file": "annual", "pages": "2"}, {"tool": "find", "text": "walrus"}]
-    model = ScriptedModel(notes(("page 2", "Bikes", "120 electric bikes"), actions=actions), notes(answer="120"))
-    episode = Agent(model, STRATEGIES["full"], report.settings).episode("Bikes?", None, report.tools())
-    drive(run_episode(episode), model.generate)
-    first, second = episode.state.trace.steps
-    tokens = [(first, "electric"), (first, "annual"), (first, "walrus"), (second, "120")]
-    places = [(episode, step, step.reply.text.index(word) + 1) for step, word in tokens]
-    assert [node_at(*place) for place in places] == [1, 2, 3, 4]
-    assert [scope_at(*place) for place in places] == ["perception", *["derivation"] * 3]
+def test_numbering_sources_while_observing_and_thinking_only_the_answer_are_penalised():
+    found = penalties(tagged_step(WELL_FORMED.replace(">o<", ">[2]: a chart<").replace(">t<", "> a <")))
+    assert (found["observe_penalty"], found["think_penalty"]) == (-1, -1)

@@ -13,6 +13,9 @@ from transformers import DynamicLayer
 from seecite.core.errors import ModelError
 from seecite.models.formats import ReplyFormat
 
+# With free whitespace a weak model can pad for ever.
+JSON_LAYOUT: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+
 
 class Continuation:
     """A network that has read a prompt once, and can carry on from it in more than one way."""
@@ -77,9 +80,7 @@ class Decoded:
 
 def matcher_for(reply_format: ReplyFormat[Any], tokenizer: LLTokenizer) -> LLMatcher | None:
     if schema := reply_format.json_schema:
-        # With free whitespace a weak model can pad for ever.
-        layout: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
-        grammar = LLMatcher.grammar_from_json_schema(schema, overrides=layout)
+        grammar = LLMatcher.grammar_from_json_schema(schema, overrides=JSON_LAYOUT)
     elif lark := reply_format.grammar:
         grammar = LLMatcher.grammar_from_lark(lark)
     else:

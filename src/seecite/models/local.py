@@ -26,11 +26,10 @@ from seecite.models.protocol import Reply, Request, defuse
 from seecite.runtime import networks, quantization
 
 _FREE_FROM_PARAMETERS = 2e9
+_PICTURE_MEMORY = 64 * 10**6
 
 
 class LocalModel:
-    _PICTURE_MEMORY = 64 * 10**6
-
     def __init__(self, name: str, adapter: str | None = None, device: str | None = None) -> None:
         self.name = f"{name}+{adapter}" if adapter else name
         target = networks.best_device(device)
@@ -42,7 +41,6 @@ class LocalModel:
             self._control_tokens = _control_tokens(self._processor.tokenizer)
         self.profile: ProfileName = "free" if network.num_parameters() >= _FREE_FROM_PARAMETERS else "guided"
         self._network = self._prepared(network, adapter).eval()
-        _remember_pictures(self._network.base_model, self._PICTURE_MEMORY)
 
         grid = _grid_of(self._processor)
         self.grid: Grid = grid or PatchGrid()
@@ -79,6 +77,7 @@ class LocalModel:
     def _prepared(self, network: Any, adapter: str | None) -> Any:
         network = with_adapter(network, adapter).merge_and_unload() if adapter else network
         quantization.pack_for_inference(network)
+        _remember_pictures(network.base_model, _PICTURE_MEMORY)
         return network
 
     def _reply(self, continuation: Continuation, decoded: Decoded, scores: list[float], started: float) -> Reply:
@@ -182,7 +181,7 @@ def _grid_of(processor: Any) -> Grid | None:
 
 
 def _remember_pictures(network: Any, capacity: int) -> None:
-    """Run the vision tower once for a picture that is shown again, as in a retry, another question or another epoch.
+    """Run the vision tower once for a picture that is shown again, as in a retry or another question.
 
     Up to `capacity` bytes of features are kept. The tower gets no gradient afterwards.
     """

@@ -29,6 +29,8 @@ class Topic:
 class Topics:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
+        self.offers_partial = False
+        """Whether the shortlist may have topics that reach outside the scope."""
 
     def __call__(self, just_written: Mapping[int, Label] | None = None) -> list[Topic]:
         """Every topic, largest first. A library that is read-only cannot keep the labels that were just written."""
@@ -46,7 +48,7 @@ class Topics:
     def shortlist(self, query: Query) -> list[int]:
         """The topics in scope, best first. None if one reaches outside it, since its label would tell of that."""
         scope, inside = self._scope, self._shares_inside
-        if not inside or any(0 < share < 1 for share in inside.values()):
+        if not inside or (not self.offers_partial and any(0 < share < 1 for share in inside.values())):
             return []
         ranked = scope.map.ranked(query.words, *(scope.searcher.vector(query, space) for space in ("text", "photo")))
         return [unit.id for unit in ranked if inside[unit.id]]

@@ -8,8 +8,11 @@ from typing import Literal, NamedTuple
 from seecite.core.errors import UsageError
 from seecite.training.rewards import Rewards
 
-RewardScope = Literal["routing", "perception", "derivation", "glance", "other"]
-"""The part of the work that an action belongs to. A glance is a call that both reads a source and answers from it."""
+RewardScope = Literal["routing", "observation", "perception", "thought", "derivation", "glance", "other"]
+"""The part of the work that an action belongs to. A glance is a call that both reads a source and answers from it.
+
+An observation and a thought are EVisRAG's blocks before the evidence and before the answer.
+"""
 
 
 class TokenAction(NamedTuple):
@@ -27,9 +30,9 @@ class Rollout:
     rewards: Rewards
     actions: Sequence[TokenAction]
     dead_ends: frozenset[int] = frozenset()
-    """Search nodes that the answer does not descend from."""
+    """Nodes that the answer does not descend from."""
     valuable: frozenset[int] = frozenset()
-    """Search nodes whose hits include evidence."""
+    """Nodes whose results include evidence."""
 
 
 Advantages = Callable[[Sequence[Rollout]], list[list[float]]]
@@ -82,11 +85,13 @@ class Method:
 
 
 _EVISRAG = {
-    "perception": ("perception", "format"),
-    "derivation": ("derivation", "format"),
+    "observation": ("perception", "format", "length_penalty", "observe_penalty"),
+    "perception": ("perception", "format", "length_penalty"),
+    "thought": ("derivation", "format", "length_penalty", "think_penalty"),
+    "derivation": ("derivation", "format", "length_penalty"),
     "glance": ("perception", "derivation", "format"),
     "routing": ("derivation", "format"),
-    "other": ("format",),
+    "other": ("format", "length_penalty"),
 }
 _GRPO = Method(scoped(other=("route", "answer")))
 _GSPO = Method(scoped(other=("answer",)), ratio="segment", clip=(3e-4, 4e-4), mean_over="segments")

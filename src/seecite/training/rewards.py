@@ -1,5 +1,6 @@
-"""What a rollout earns, each reward from 0 to 1."""
+"""What a rollout earns, each reward from 0 to 1, and each penalty from -1 to 0."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,21 +9,26 @@ from seecite.agent.baselines.one_shot import EACH_BLOCK_ONCE, Tag, evidence_entr
 from seecite.agent.episode import Episode
 from seecite.agent.trace import NO_RELEVANT_INFORMATION, Step
 from seecite.agent.wording import declines
+from seecite.core.items import Item
+from seecite.core.source import Source
 from seecite.core.terms import terms
 from seecite.evaluation.answers import f1
 from seecite.evaluation.judge import is_correct
 from seecite.evaluation.scoring import quality_of
 from seecite.models.protocol import Model
-from seecite.training.data.tasks import Task, gold_topics, gold_words
+from seecite.training.data.tasks import Task, gold_topics, gold_words, lies_in
 
 _RELEVANT_WEIGHT = 3
 _WORDS_FOR_F1 = 5
+_SHORTEST, _LONGEST, _GRACE = 200, 1024, 512
+"""In tokens. Past the longest, the penalty grows to its full size over the grace."""
+_WITHHELD = 0.5
 
 
 @dataclass(frozen=True)
 class Rewards:
     answer: float = 0.0
-    """1 for a right answer, or for abstaining when there is none."""
+    """1 for a right answer that is given, or for saying that the files lack one when they do."""
     route: float = 0.0
     """MM-R2: the share of the chosen topics that hold evidence."""
     format: float = 0.0
@@ -30,24 +36,31 @@ class Rewards:
     """EVisRAG: how well the evidence record matches the gold evidence."""
     derivation: float = 0.0
     """EVisRAG: the answer's F1."""
+    length_penalty: float = 0.0
+    observe_penalty: float = 0.0
+    """For numbering the sources before the evidence."""
+    think_penalty: float = 0.0
+    """For a thought that is only the answer."""
 
 
 def rewards_of(task: Task, episode: Episode, conclusion: Conclusion, judge: Model | None = None) -> Rewards:
     right, overlap = answer_marks(task, episode, conclusion, judge)
+    steps = episode.state.trace.steps
     chosen = {route.id for node in episode.state.trace.searches for route in node.units}
     return Rewards(
-        answer=right,
+        answer=right * (_WITHHELD if task.answerable and conclusion.objection else 1),
         route=len(chosen & gold_topics(task, episode.tools)) / len(chosen) if chosen else 0.0,
-        format=float(all(is_well_formed(step, episode.strategy.tagged) for step in episode.state.trace.steps)),
+        format=float(all(is_well_formed(step, episode.strategy.tagged) for step in steps)),
         perception=evidence_score(_recorded_and_gold(task, episode)),
         derivation=overlap,
+        **(penalties(steps[-1]) if episode.strategy.tagged and steps else {}),
     )
 
 
 def answer_marks(task: Task, episode: Episode, conclusion: Conclusion, judge: Model | None) -> tuple[float, float]:
-    """Whether the outcome is right, and its F1."""
+    """Whether the outcome is right, and its F1. A model that only failed has not abstained: a passage is shown."""
     if not task.answerable:
-        return (1.0, 1.0) if conclusion.objection else (0.0, 0.0)
+        return (1.0, 1.0) if conclusion.absent else (0.0, 0.0)
     if not (guess := credited_answer(episode, conclusion)):
         return 0.0, 0.0
     quality = quality_of(task, guess, is_correct(judge, episode.model.prompts, task, guess) if judge else None)
@@ -77,18 +90,43 @@ def evidence_score(entries: Sequence[tuple[str | None, str | None]]) -> float:
     return sum(weight * score(*entry) for weight, entry in zip(weights, entries, strict=True)) / max(sum(weights), 1)
 
 
+def penalties(step: Step) -> dict[str, float]:
+    """EVisRAG's three, for its tagged reply."""
+    blocks = {tag: step.reply.text[start:end].strip() for tag, (start, end) in step.offsets.items()}
+    length, thought = step.reply.output_tokens, blocks.get(Tag.THINK)
+    return {
+        "length_penalty": -1.0 if length < _SHORTEST else -min(max((length - _LONGEST) / _GRACE, 0.0), 1.0),
+        "observe_penalty": -float(bool(re.search(r"\[[1-5]\]", blocks.get(Tag.OBSERVE, "")))),
+        "think_penalty": -float(thought is not None and thought == blocks.get(Tag.ANSWER)),
+    }
+
+
 def _recorded_and_gold(task: Task, episode: Episode) -> list[tuple[str | None, str | None]]:
     trace = episode.state.trace
-    items = [item for source in trace.retrieved if (item := episode.tools.read.containing(source))]
+    items = {source: item for source in trace.retrieved if (item := _item_of(source, episode))}
     if episode.strategy.tagged and trace.steps:
         # As written: the engine has dropped any entry that its source does not bear out.
         last = trace.steps[-1]
         written = evidence_entries(last.reply.text[slice(*last.offsets.get(Tag.EVIDENCE, (0, 0)))])
-        recorded = [written.get(number) for number in range(1, len(items) + 1)]
+        recorded = {source: written.get(number) for number, source in enumerate(trace.retrieved, 1)}
     else:
-        noted = [
-            (episode.tools.read.containing(entry.source), entry.quote or entry.finding) for entry in trace.evidence
-        ]
-        recorded = [" ".join(words for own, words in noted if own is item) or NO_RELEVANT_INFORMATION for item in items]
-    golds = [gold_words(task, item) if task.place_of(item.source) else NO_RELEVANT_INFORMATION for item in items]
-    return list(zip(recorded, golds, strict=True))
+        recorded = {
+            source: " ".join(entry.quote or entry.finding for entry in trace.evidence if lies_in(entry.source, source))
+            or NO_RELEVANT_INFORMATION
+            for source in items
+        }
+    golds = {source: gold_words(task, item) for source, item in items.items() if task.place_of(source)}
+    # A label may name a whole file. Once its words are found in one passage, the others are not marked.
+    located = {task.place_of(source) for source, gold in golds.items() if gold}
+    return [
+        (recorded[source], golds.get(source, NO_RELEVANT_INFORMATION))
+        for source in items
+        if golds.get(source) or task.place_of(source) not in located
+    ]
+
+
+def _item_of(source: Source, episode: Episode) -> Item | None:
+    """The item as it was read. A span of a recording, fetched again, would take in its neighbours' words."""
+    observed = (view.item for views in episode.memory.observations.values() for view in views)
+    known = (item for item in (*episode.state.items.values(), *observed) if item.source == source)
+    return next(known, None) or episode.tools.read.containing(source)

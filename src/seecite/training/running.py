@@ -8,7 +8,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import torch
-from accelerate import Accelerator
 
 from seecite.agent.agent import Agent
 from seecite.agent.strategies import Strategy, strategy_named
@@ -16,12 +15,17 @@ from seecite.core.errors import UsageError
 from seecite.library import Library
 from seecite.models.choose import trainable_name
 from seecite.models.protocol import Model
+from seecite.models.servers.endpoint import Endpoint
+from seecite.runtime import networks
 from seecite.training.data.tasks import tasks_in
 from seecite.training.data.trajectories import trajectories_in
 from seecite.training.methods import method_named
-from seecite.training.policy_model import PolicyModel
-from seecite.training.rollouts import sample_group
-from seecite.training.trainer import Metrics, Trainer, TrainingConfig, check_run_folder
+from seecite.training.policy.model import PolicyModel
+from seecite.training.rollouts import roll_out
+from seecite.training.sampling.calls import Sampler
+from seecite.training.sampling.local import LocalSampler
+from seecite.training.sampling.server import ServerSampler
+from seecite.training.trainer import Metrics, Trainer, TrainingConfig, accelerator_for, check_run_folder
 from seecite.training.updates import imitate, reinforce
 
 _LEARNING_RATES = {(True, True): 2e-4, (True, False): 1e-5, (False, True): 2e-5, (False, False): 1e-6}
@@ -47,42 +51,80 @@ def train(
     judge: Model | None = None,
     save_every: int = 20,
     merge: bool = False,
+    easy_first: bool = True,
+    mixed_precision: bool | None = None,
+    gradient_checkpointing: bool = False,
+    pass_tokens: int | None = None,
+    fsdp: bool = False,
+    rollout_url: str | None = None,
     on_step: Callable[[Metrics, int], None] = lambda metrics, steps: None,
 ) -> Metrics:
     """Train the library's model into `out`, or go on with the run that is there. Returns the last step's metrics.
 
-    `rank` is LoRA's; None trains the language model's own weights.
+    `rank` is LoRA's; None trains the language model's own weights. Mixed precision is by default used where the
+    hardware has bfloat16. `rollout_url` is a vLLM server that samples the rollouts.
     """
     settings, is_supervised = library.settings, method == "sft"
     if find_spec("tensorboard") is None:
         raise UsageError("Training needs the extra `train`. Install seecite with it, as in '.[train]'.")
     if settings.base_url:
-        raise UsageError("Only a model in this process can be trained. Leave out --base-url.")
+        raise UsageError("The model is trained in this process. Name a server for rollouts with --rollout-url.")
+    if rollout_url and (is_supervised or not rank):
+        raise UsageError("A server samples only for RL, and only with an adapter. Leave out --rollout-url.")
     check_run_folder(out)
     chosen = None if is_supervised else method_named(method)
     followed = strategy_named(strategy, settings.memory)
     trajectories, tasks = (trajectories_in(data), None) if is_supervised else (None, tasks_in(data, library))
     steps = steps or math.ceil(epochs * len(trajectories or tasks or ()) / batch)
     learning_rate = learning_rate or _LEARNING_RATES[is_supervised, bool(rank)]
-    config = TrainingConfig(method, steps, batch, learning_rate, rank, group, passes, followed.name, withhold, seed)
+    config = TrainingConfig(
+        method,
+        steps,
+        batch,
+        learning_rate,
+        rank,
+        group,
+        passes,
+        followed.name,
+        withhold,
+        seed,
+        easy_first and not is_supervised,
+    )
 
-    accelerator = Accelerator(cpu=settings.device == "cpu")
+    name = trainable_name(settings)
+    server = Endpoint(rollout_url, max(settings.timeout, 600), retries=2) if rollout_url else None
+    if mixed_precision is None:
+        mixed_precision = networks.best_dtype(networks.best_device(settings.device)) == torch.bfloat16
+    precision = torch.bfloat16 if mixed_precision else torch.float32
+    accelerator = accelerator_for(settings.device == "cpu", precision, fsdp)
     torch.manual_seed(seed)  # Every process must start from the same adapter.
-    policy = PolicyModel(trainable_name(settings), settings.adapter, str(accelerator.device), rank)
-    trainer, agent = Trainer(accelerator, policy, config), Agent(policy, followed, settings)
+    policy = PolicyModel(
+        name, settings.adapter, "cpu" if accelerator.is_fsdp2 else str(accelerator.device), rank, precision
+    )
+    trainer = Trainer(accelerator, policy, config, pass_tokens, gradient_checkpointing)
+    sampler: Sampler = LocalSampler(policy, trainer.pass_tokens)
+    if server:
+        sampler = ServerSampler(policy, accelerator, server, out)
+    rolled_out = partial(roll_out, Agent(policy, followed, settings), library, judge)
 
     def take_step(step: int) -> Metrics:
         if trajectories:
-            return imitate(trainer, trajectories, step)
+            rows = [
+                (trajectories[row], trajectories.folder_of(row)) for _, row in trainer.share(step, len(trajectories))
+            ]
+            stored = [(each, folder) for trajectory, folder in rows for each in trajectory.steps]
+            return imitate(
+                trainer, [(each.request(folder, policy.grid), each.reply, each.bare) for each, folder in stored]
+            )
         assert chosen and tasks
-        return reinforce(trainer, chosen, tasks, partial(sample_group, agent, library, judge), step)
+        return reinforce(trainer, chosen, tasks, sampler, rolled_out, step)
 
     metrics: Metrics = {}
     for metrics in trainer.run(take_step, out, _identity(policy.name, data), save_every):
         if accelerator.is_main_process:
             on_step(metrics, steps)
-    if merge and accelerator.is_main_process:
-        policy.save_merged(out / "merged")
+    if merge:
+        policy.save_merged(out / "merged", accelerator.is_main_process)
     accelerator.wait_for_everyone()
     return metrics
 

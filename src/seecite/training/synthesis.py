@@ -17,12 +17,12 @@ from seecite.models.formats import Phrase
 from seecite.models.protocol import Model, Reply, Request
 from seecite.runtime.executor import run_jobs
 from seecite.tools.toolbox import Toolbox
+from seecite.training.attribution import UNTRAINED
 from seecite.training.data.label_teacher import LabelTeacher
 from seecite.training.data.questions import Seed, invent
 from seecite.training.data.tasks import MODEL_LABELLED, Task, is_drawn, tasks_in
 from seecite.training.data.trajectories import StoredStep, Trajectory, TrajectoryFile
 from seecite.training.rewards import answer_marks, credited_answer
-from seecite.training.rollouts import UNTRAINED
 
 Job = Task | str
 """A labelled task, or the name that seeds a question for the teacher to write."""
@@ -113,7 +113,7 @@ class _Synthesiser:
         return worked and worked.model_copy(update={"image": kept})
 
     def _worked(self, task: Task, pictures: dict[str, bytes]) -> Trajectory | None:
-        episode, teacher = task.episode(self._agent, self.library), self._agent.model
+        (episode,), teacher = task.episodes(self._agent, self.library, 1), self._agent.model
         teacher = LabelTeacher(task, episode, teacher) if self.from_labels else teacher
         requests = []
 

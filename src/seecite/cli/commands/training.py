@@ -76,6 +76,22 @@ def train(
     seed: Seed = 0,
     save_every: Annotated[int, Option(ge=1, description="Steps between checkpoints.")] = 20,
     merge: Annotated[bool, Option("--merge", description="Also write an ordinary model to OUT/merged.")] = False,
+    shuffle: Annotated[
+        bool, Option("--shuffle", description="RL: take the questions at random, not from easy to hard.")
+    ] = False,
+    rollout_url: Annotated[str | None, Option(description="RL: a vLLM server that samples the rollouts.")] = None,
+    mixed_precision: Annotated[
+        bool | None,
+        Option("--mixed-precision/--full-precision", description="Compute in bfloat16.", show_default="by hardware"),
+    ] = None,
+    gradient_checkpointing: Annotated[
+        bool,
+        Option("--gradient-checkpointing", description="Recompute activations always, not only when they do not fit."),
+    ] = False,
+    pass_tokens: Annotated[
+        int | None, Option(ge=1, description="Tokens in one pass. Fewer need less memory.", show_default="by memory")
+    ] = None,
+    fsdp: Annotated[bool, Option("--fsdp", description="Shard the model across the processes' GPUs.")] = False,
     model: ModelName = None,
     adapter: Adapter = None,
     profile: Profile = None,
@@ -111,6 +127,12 @@ def train(
             judge=load_judge(opened.settings, judge, judge_base_url),
             save_every=save_every,
             merge=merge,
+            easy_first=not shuffle,
+            mixed_precision=mixed_precision,
+            gradient_checkpointing=gradient_checkpointing,
+            pass_tokens=pass_tokens,
+            fsdp=fsdp,
+            rollout_url=rollout_url,
             on_step=on_step,
         )
     if os.environ.get("RANK", "0") != "0":  # Of several processes, only the first reports.

@@ -2,21 +2,25 @@
 
 import random
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from seecite.agent.agent import Agent
 from seecite.agent.episode import Episode
-from seecite.agent.grounding.quotes import best_quote
+from seecite.agent.grounding.quotes import best_quote, occurrences
 from seecite.agent.wording import answer_type
 from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.items import Item
 from seecite.core.keys import key_of
 from seecite.core.paths import absolute, is_remote
+from seecite.core.retrieval import Query, RetrievedItem
 from seecite.core.source import Source
 from seecite.core.terms import terms
 from seecite.evaluation.dataset import Place, Question, blaming_line
+from seecite.index.retrieval.scope import Scope
 from seecite.library import Library, load_photo
+from seecite.tools.search import Search
 from seecite.tools.toolbox import Toolbox
 
 MODEL_LABELLED = "model-labelled"
@@ -44,15 +48,32 @@ class Task(Question):
     def without_evidence(self) -> Task:
         return self.model_copy(update={"id": f"{self.id}-withheld", "withheld": True})
 
-    def episode(self, agent: Agent, library: Library) -> Episode:
-        """The task as an episode. Its labels decide what is hidden, and reach the agent in no other way."""
+    def episodes(self, agent: Agent, library: Library, count: int) -> list[Episode]:
+        """The task as episodes that share their searches. Its labels only decide what is hidden."""
         scope = library.scope(self.document)
         if self.withheld:
             scope.hides = lambda source: self.place_of(source) is not None
-        return agent.episode(self.question, load_photo(self.image), Toolbox(scope))
+        tools, photo = Toolbox(scope), load_photo(self.image)
+        # The trainer owns the whole library, so a label may tell of files outside the task's.
+        tools.search, tools.topics.offers_partial = _SharedSearch(scope), True
+        return [agent.episode(self.question, photo, tools) for _ in range(count)]
 
 
-class Rows[Row: Task]:
+class _SharedSearch(Search):
+    """Runs a search once, however many of a group's rollouts ask for it."""
+
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope)
+        self._found: dict[Hashable, list[RetrievedItem]] = {}
+
+    def __call__(self, query: Query, k: int) -> list[RetrievedItem]:
+        key = repr(replace(query, photo=None)), query.photo and hash(query.photo.tobytes()), k
+        if key not in self._found:
+            self._found[key] = super().__call__(query, k)
+        return list(self._found[key])
+
+
+class Rows[Row: Task](Sequence[Row]):
     """The lines of some JSON Lines files. All are checked at once, but only their positions stay in memory."""
 
     def __init__(self, files: Sequence[Path], kind: type[Row], check: Callable[[Row, Path], None]) -> None:
@@ -72,13 +93,10 @@ class Rows[Row: Task]:
     def __len__(self) -> int:
         return len(self._offsets)
 
-    def __getitem__(self, index: int) -> Row:
+    def __getitem__(self, index: int) -> Row:  # type: ignore[override]
         with (file := self._files[self._owners[index]]).open("rb") as stream:
             stream.seek(self._offsets[index])
             return self._parsed(stream.readline(), file)
-
-    def __iter__(self) -> Iterator[Row]:
-        return map(self.__getitem__, range(len(self)))
 
     def folder_of(self, index: int) -> Path:
         return self._files[self._owners[index]].parent
@@ -123,10 +141,19 @@ def tasks_in(files: Sequence[Path], library: Library) -> Rows[Task]:
 def gold_words(task: Task, item: Item) -> str | None:
     """The supporting words in an item of the evidence: as labelled, or the sentence that holds the answer."""
     if (place := task.place_of(item.source)) and place.quote:
-        return place.quote
+        # A picture has no words to look the quote up in.
+        return place.quote if item.visual or occurrences(place.quote, item.text) else None
     is_literal = task.answers and answer_type(task.question) != "yes or no"
     span = best_quote(task.answers[0], task.question, item) if is_literal else None
     return span and " ".join(item[span].split())
+
+
+def lies_in(cited: Source, item: Source) -> bool:
+    """Whether a place that was cited is in the item that has this source."""
+    if cited.start is None or item.start is None or item.end is None:
+        return item.contains(cited)
+    middle = (cited.start + (cited.start if cited.end is None else cited.end)) / 2
+    return (cited.path, cited.member) == (item.path, item.member) and item.start <= middle <= item.end
 
 
 def gold_topics(task: Task, tools: Toolbox) -> set[int]:

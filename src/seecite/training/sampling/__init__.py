@@ -1,0 +1,1 @@
+"""Sampling replies in batches, in this process or on a model server."""

@@ -1,0 +1,113 @@
+"""However an update is computed, it is the same update."""
+
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from seecite.core.errors import UsageError
+from seecite.training.methods import METHODS
+from seecite.training.policy.model import PolicyModel
+from seecite.training.sampling.local import LocalSampler
+from seecite.training.trainer import Trainer, TrainingConfig, accelerator_for
+from seecite.training.updates import reinforce
+from tests.training.steps import TASKS, gradients, roll_out, run
+
+ON_CPU = not torch.cuda.is_available()
+
+
+def distance(one, other):
+    return float((one - other).norm() / other.norm())
+
+
+@pytest.fixture(scope="module")
+def plain(tiny, tmp_path_factory):
+    run(tiny, out := tmp_path_factory.mktemp("plain"), pass_tokens=4096)
+    return gradients(out)
+
+
+@pytest.mark.parametrize(("options", "tokens"), [(["checkpointing"], 4096), ([], 20)])
+def test_checkpointing_and_small_passes_change_nothing(tiny, tmp_path, plain, options, tokens):
+    run(tiny, tmp_path, *options, pass_tokens=tokens)
+    assert distance(gradients(tmp_path), plain) < 1e-2
+
+
+@pytest.mark.parametrize("weights", ["adapter", "full"])
+def test_mixed_precision_keeps_the_weights_that_learn_in_full(tiny, tmp_path, weights):
+    run(tiny, tmp_path / "mixed", "mixed", weights)
+    saved = load_file(next((tmp_path / "mixed").glob("*.safetensors")))
+    assert {tensor.dtype for tensor in saved.values()} == {torch.float32}
+    assert gradients(tmp_path / "mixed").norm() > 0
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not ON_CPU, reason="It needs a GPU for each process, or none")
+def test_two_processes_make_the_same_update_as_one_with_and_without_fsdp(tiny, tmp_path, plain):
+    launch = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    script = ["--nproc-per-node=2", "-m", "tests.training.steps", tiny, tmp_path, "ddp", "fsdp", "fsdp+full"]
+    subprocess.run([*launch, *script], cwd=Path(__file__).parents[2], check=True, timeout=300)
+    run(tiny, tmp_path / "one", "full")
+    assert distance(gradients(tmp_path / "ddp"), plain) < 1e-2
+    assert distance(gradients(tmp_path / "fsdp"), plain) < 1e-2
+    assert distance(gradients(tmp_path / "fsdp+full"), gradients(tmp_path / "one")) < 1e-2
+    one, sharded = (load_file(tmp_path / name / "model.safetensors") for name in ("one", "fsdp+full"))
+    torch.testing.assert_close(sharded, one, atol=1e-4, rtol=0)
+
+
+def test_fsdp_without_several_gpus_is_refused():
+    with pytest.raises(UsageError, match="FSDP needs GPUs"):
+        accelerator_for(True, torch.float32, fsdp=True)
+
+
+def trainer_for(tiny, method, steps, rate=0.02, **more):
+    accelerator = accelerator_for(ON_CPU, torch.float32, fsdp=False)
+    torch.manual_seed(0)
+    policy = PolicyModel(tiny, None, str(accelerator.device), 4, torch.float32)
+    return Trainer(accelerator, policy, TrainingConfig(method, steps, 3, rate, 4, 8, 1, "", 0, 0, **more))
+
+
+class Overconfident(LocalSampler):
+    """Says that each token was likelier than it was, by a factor."""
+
+    @contextmanager
+    def with_factor(self, factor):
+        with LocalSampler.with_present_weights(self) as write:
+
+            def overstated(drafts):
+                write(drafts)
+                for draft in drafts:
+                    draft.decoded.logprobs = [own + float(torch.tensor(factor).log()) for own in draft.decoded.logprobs]
+
+            yield overstated
+
+
+@pytest.mark.parametrize(("factor", "weight"), [(4.0, 0.25), (0.1, 2.0)])
+def test_a_samplers_own_probabilities_are_corrected_for_up_to_a_limit(tiny, monkeypatch, factor, weight):
+    norms = []
+    for own in (1.0, factor):
+        trainer = trainer_for(tiny, "grpo", 1)
+        clip = trainer.accelerator.clip_grad_norm_
+        monkeypatch.setattr(
+            trainer.accelerator, "clip_grad_norm_", lambda *a, clip=clip: norms.append(clip(*a)) or norms[-1]
+        )
+        monkeypatch.setattr(Overconfident, "with_present_weights", lambda self, own=own: self.with_factor(own))
+        reinforce(trainer, METHODS["grpo"], TASKS, Overconfident(trainer.policy, 2048), roll_out, 0)
+    assert float(norms[1] / norms[0]) == pytest.approx(weight, rel=1e-2)
+
+
+def test_questions_come_from_easy_to_hard(tiny):
+    def by_id(replier, jobs):
+        groups = roll_out(replier, jobs)
+        for (task, _), group in zip(jobs, groups, strict=True):
+            for rollout in group.rollouts:
+                object.__setattr__(rollout.rewards, "answer", {"0": 0.5, "1": 0.0, "2": 1.0}[task.id])
+        return groups
+
+    trainer = trainer_for(tiny, "grpo", 2, easy_first=True)
+    reinforce(trainer, METHODS["grpo"], TASKS, LocalSampler(trainer.policy, 2048), by_id, 0)
+    assert [row for _, row in trainer.share(0, 3)] == [2, 0, 1]
+    assert sorted(row for _, row in trainer.share(1, 3)) == [0, 1, 2]
