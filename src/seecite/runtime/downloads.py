@@ -1,7 +1,9 @@
 """Finding or downloading a pretrained model's files, without importing torch."""
 
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,19 @@ log = logging.getLogger(__name__)
 _NEEDED_FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
 _LONGEST_WAIT = 24 * 3600
 _IGNORED_FILES = ["onnx/*", "openvino/*"]
+
+
+@dataclass(eq=False)
+class Download:
+    """A model that is being fetched. Sizes are in bytes."""
+
+    name: str
+    size: int
+    done: int = 0
+
+
+under_way: list[Download] = []
+"""In this process."""
 
 
 def model_folder(name: str, patterns: list[str] = _NEEDED_FILES) -> str:
@@ -32,7 +47,8 @@ def model_folder(name: str, patterns: list[str] = _NEEDED_FILES) -> str:
         files: Any = download(dry_run=True)
         size = sum(file.file_size or 0 for file in files if file.will_download)
         log.info("Downloading %s (%.1f GB); this happens once.", name, size / 1e9)
-        return str(download())
+        with _watched(Download(name, size)) as bar:
+            return str(download(tqdm_class=bar))
     except Exception as error:
         unknown = any(isinstance(cause, HfHubHTTPError | HFValidationError) for cause in (error, error.__cause__))
         if unknown:
@@ -44,3 +60,24 @@ def model_folder(name: str, patterns: list[str] = _NEEDED_FILES) -> str:
             f"Could not download the model {name!r} ({first_line(error)}). "
             "Check the name and the connection, or name a folder that holds the model."
         ) from error
+
+
+@contextmanager
+def _watched(download: Download) -> Iterator[Any]:
+    """List a download while it lasts. Gives the progress bar's class, which counts its bytes even if it is hidden."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        counted = 0
+
+        def update(self, n: float | None = 1) -> Any:
+            # There are several bars: bytes received, bytes written, and files.
+            self.counted += int(n or 0)
+            download.done = min(max(download.done, self.counted), download.size)
+            return super().update(n)
+
+    under_way.append(download)
+    try:
+        yield Bar
+    finally:
+        under_way.remove(download)
