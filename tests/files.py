@@ -1,5 +1,7 @@
 """Writing the files that tests read."""
 
+import base64
+import io
 from contextlib import ExitStack
 from fractions import Fraction
 
@@ -88,6 +90,12 @@ def lettered(text, mode="RGB", background="white", ink="black", size=56):
     picture = Image.new(mode, (800, 400), background)
     ImageDraw.Draw(picture).text((60, 60), text, font=ImageFont.load_default(size), fill=ink, spacing=size // 2)
     return picture
+
+
+def data_url(colour):
+    buffer = io.BytesIO()
+    Image.new("RGB", (64, 64), colour).save(buffer, "PNG")
+    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def write_scan(path, text, stamp=""):

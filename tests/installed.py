@@ -36,7 +36,7 @@ def serve():
         return urllib.request.urlopen(request, timeout=300).read()
 
     with running([COMMAND, "serve", "--port", port], Path("serve.log"), lambda: fetch("/health")):
-        assert b"<title>seecite" in fetch("/")
+        assert b"<title>seecite" in fetch("/") and b"export" in fetch("/js/reader/reader.js")
         assert json.loads(fetch("/api/ask", json.dumps({"question": QUESTION}).encode()))["text"] == "Ferry Terminal"
 
 

@@ -14,6 +14,7 @@ from seecite.serve.app import create_app
 from tests.doubles import SUPPORTED, ScriptedModel, draft, notes
 
 QUESTION = "How many electric bikes were added?"
+CONVERSATIONS = "/api/workspace/conversations"
 
 
 def expert(**replies):
@@ -58,6 +59,16 @@ class Site:
 
     def names(self):
         return sorted(document["name"] for document in self.json("/api/documents"))
+
+    def ask(self, question, **more):
+        """Ask as the web app does, and give the conversation once the turn is over."""
+        taken = self.json(CONVERSATIONS, {"question": question, **more})
+        route = f"{CONVERSATIONS}/{taken['conversation']}"
+        self.progress = self.open(f"{route}/turns/{taken['turn']}/progress").read().decode()
+        return self.json(route)
+
+    def rows(self, **request):
+        return self.json("/api/workspace/sources", request)
 
     def texts(self, query):
         return " ".join(hit["text"] for hit in self.json("/api/search", {"query": query}))

@@ -48,6 +48,7 @@ _REMOVAL_HOOKS = [
     "seecite.tools.labels:forget_removed",
     "seecite.extraction.cache:forget_removed",
     "seecite.serve.history:forget_removed",
+    "seecite.serve.workspace.conversations:forget_removed",
 ]
 """All that keeps files' text outside the index. By name, since a front end must be told even when it is not running."""
 

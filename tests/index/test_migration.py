@@ -17,7 +17,7 @@ from seecite.index.storage.writer import Writer
 from tests.disks import posix_only
 from tests.doubles import names
 from tests.index.test_library_life import KilledError
-from tests.serving import serving
+from tests.serving import CONVERSATIONS, serving
 
 pytestmark = posix_only
 HOME = Path("/tmp/seecite-format-1")
@@ -46,6 +46,10 @@ def assert_whole(library):
     with serving(library, HOME / "uploads") as site:
         (kept,) = site.json("/api/answers")
         assert site.json(f"/api/answers/{kept['id']}")["citations"][0]["quote"] == "The rent is 950."
+        (conversation,) = site.json(CONVERSATIONS)
+        (turn,) = site.json(f"{CONVERSATIONS}/{conversation['id']}")["turns"]
+        assert turn["answer"]["citations"][0]["place"]["name"] == "lease.md"
+        assert "One otter" in str(site.json(f"/api/workspace/documents/{site.id_of('lease.md')}/pages/1"))
 
 
 def test_its_traces_load(old, tmp_path):

@@ -1,9 +1,6 @@
-import base64
-import io
 import json
 import re
 import threading
-import time
 from http.client import HTTPConnection
 
 import openai
@@ -14,16 +11,10 @@ from seecite.core.errors import ModelError
 from seecite.serve import uploads
 from seecite.serve.api import jobs
 from tests.doubles import draft
-from tests.files import lettered, write_video
+from tests.files import data_url, lettered, write_video
 from tests.serving import QUESTION, expert, serving, until
 
 STREAM = {"Accept": "text/event-stream"}
-
-
-def data_url(colour):
-    buffer = io.BytesIO()
-    Image.new("RGB", (64, 64), colour).save(buffer, "PNG")
-    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def test_search_gives_the_python_fields_and_ids_that_lead_to_pictures(site):
@@ -147,14 +138,14 @@ def test_a_full_queue_is_refused_and_clients_that_leave_stop_their_work(site):
     site.model = expert(read=lambda request: may_go_on.wait(60) and {"evidence": [{"source": 1, "finding": "A page"}]})
     waiting = [site.open("/api/ask", {"question": QUESTION}, **STREAM) for _ in range(jobs.QUEUE)]
     assert site.status("/api/ask", {"question": QUESTION}) == 429
-    until(lambda: len(site.model.all_requests) == 2 * jobs.AT_ONCE)
+    until(lambda: sum(request.purpose == "read" for request in site.model.all_requests) == jobs.AT_ONCE)
     for response in waiting:
         response.close()
-    time.sleep(1)
+    # The model has yet to reply to the first two, and still the next question is answered.
     abandoned, site.model = site.model, expert()
+    until(lambda: site.json("/api/ask", {"question": QUESTION}).get("text") == "120")
     may_go_on.set()
-    assert site.json("/api/ask", {"question": QUESTION})["text"] == "120"
-    assert len(abandoned.all_requests) == 2 * jobs.AT_ONCE
+    assert {request.purpose for request in abandoned.all_requests} <= {"bind", "read"}
 
 
 def test_the_official_client_can_chat_with_pictures_and_follow_ups(site):

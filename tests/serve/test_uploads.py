@@ -75,7 +75,7 @@ def test_changes_wait_for_another_writer_and_outlast_a_restart(report, folder, m
 def test_a_removal_is_done_between_two_files_that_are_being_indexed(report, folder, monkeypatch):
     add, reading, queued, order = report.add, threading.Event(), threading.Event(), []
 
-    def slow_add(*paths, on_progress):
+    def slow_add(*paths, on_progress, **options):
         def pause(progress):
             reading.set()
             queued.wait(60)

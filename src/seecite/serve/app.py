@@ -21,7 +21,10 @@ from seecite.serve.api.content import content_routes
 from seecite.serve.api.extract import extract_routes
 from seecite.serve.api.guard import Guard, error_response
 from seecite.serve.api.questions import Questions
+from seecite.serve.api.session import session_routes
 from seecite.serve.api.tools import tool_routes
+from seecite.serve.api.workspace import workspace_routes
+from seecite.serve.history import History
 from seecite.serve.indexing import IndexingQueue
 from seecite.serve.mcp.server import http_app
 from seecite.serve.uploads import Uploads
@@ -43,13 +46,14 @@ _STATUSES = {
 def create_app(library: Library, uploads: Path, token: str | None = None) -> FastAPI:
     library.create()
     questions, queue = Questions(library), IndexingQueue(library)
-    arrivals = Uploads(library, uploads, queue)
+    arrivals, history = Uploads(library, uploads, queue), History(library)
     mcp = http_app(library, questions, LARGEST_REQUEST)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         async with mcp.router.lifespan_context(mcp):
             yield
+        questions.jobs.stop()
         queue.stop()
 
     # FastAPI's own pages for the schema load their scripts from another host.
@@ -65,8 +69,10 @@ def create_app(library: Library, uploads: Path, token: str | None = None) -> Fas
     app.add_middleware(Guard, token=token)
     app.include_router(content_routes(library, arrivals, queue))
     app.include_router(tool_routes(library))
-    app.include_router(answer_routes(library, questions))
+    app.include_router(answer_routes(library, questions, history))
     app.include_router(extract_routes(library))
+    app.include_router(session_routes(token))
+    app.include_router(workspace_routes(library, questions, history, arrivals, queue))
     app.include_router(chat_routes(library, questions))
     app.router.routes.extend(mcp.routes)
 

@@ -2,11 +2,13 @@
 
 import json
 import logging
+import re
 import secrets
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -19,10 +21,13 @@ from seecite.index.storage import layout
 from seecite.index.storage.blobs import BlobStore
 from seecite.index.storage.records import FileRecord
 from seecite.library import Library
+from seecite.serve.kept import KeptFiles
 
 log = logging.getLogger(__name__)
 
 KEPT = 200
+"""How many answers are listed, and how many are kept of those that are in no conversation."""
+_NAME = re.compile(r"[0-9a-f-]{1,60}")
 _UNTRACEABLE = {"label", "route", "restate"}
 """Steps whose prompts quote files that the trace does not name: topics' examples and titles, and earlier answers."""
 
@@ -34,46 +39,90 @@ class _Record:
     value: Answer
     titles_traced: bool = False
     """Whether those files include the examples that its topics' titles were written from."""
+    premises: Sequence[str] = ()
+    """The files that the question quotes."""
+
+    @property
+    def _support(self) -> set[str]:
+        answer = self.value
+        uncited = [] if answer.answered else answer.trace.evidence
+        return {
+            *self.premises,
+            *(each.source.path for each in answer.citations),
+            *(each.source.path for each in uncited),
+        }
+
+    def gist(self) -> Gist:
+        answer, cited = self.value, {path: self.digests[path] for path in self._support & self.digests.keys()}
+        return Gist(answer.trace.question, answer.text, answer.answered, cited)
 
     def less(self, has_gone: Callable[[str, str], bool]) -> _Record | None:
         """The record without anything that came from the files which have gone. None if the answer rests on one."""
         gone = {path for path, digest in self.digests.items() if has_gone(path, digest)}
-        answer = self.value
-        support = answer.citations if answer.answered else answer.trace.evidence
-        if any(entry.source.path in gone for entry in support):
+        if gone & self._support:
             return None
+        answer = self.value
         steps = [step for step in answer.trace.steps if step.purpose not in _UNTRACEABLE]
         graph = answer.trace.graph if self.titles_traced and not gone else list(map(_untitled, answer.trace.graph))
         answer = replace(answer, trace=replace(answer.trace, steps=steps, graph=graph))
         digests = {path: digest for path, digest in self.digests.items() if path not in gone}
-        return _Record(digests, _redacted(answer, gone), titles_traced=True)
+        return _Record(digests, _redacted(answer, gone), True, self.premises)
 
 
 _JSON = TypeAdapter(_Record)
 
 
+@dataclass(frozen=True)
+class Gist:
+    """What a list shows of an answer."""
+
+    question: str
+    text: str
+    answered: bool
+    cited: dict[str, str]
+    """The digests of the files that it rests on, by path."""
+
+
+def new_name(conversation: str | None = None) -> str:
+    """For an answer or a conversation. Names sort by time, and an answer's ends in its conversation's."""
+    return "-".join(filter(None, [f"{time.time_ns() // 10**6}{secrets.token_hex(4)}", conversation]))
+
+
+def conversation_of(name: str) -> str:
+    return name.rpartition("-")[2]
+
+
+def time_of(name: str) -> float:
+    return int(name[:13]) / 1000 if name[:13].isdecimal() else 0
+
+
 class History:
     def __init__(self, library: Library) -> None:
-        self._library, self._blobs = library, BlobStore(library.location, layout.ANSWERS)
+        self._library, self._blobs = library, KeptFiles(library.location, layout.ANSWERS)
+        self._gists: dict[str, tuple[str | None, Gist]] = {}
+        """By name, each with its file's stamp."""
 
-    def keep(self, answer: Answer, files: Mapping[str, FileRecord]) -> str:
+    def keep(
+        self, answer: Answer, files: Mapping[str, FileRecord], name: str | None = None, premises: Sequence[str] = ()
+    ) -> str:
         """Save an answer and return its name. `files` is what the library held when the question was asked."""
-        name, topics = f"{time.time_ns() // 10**6}{secrets.token_hex(4)}", self._library.tools().topics
+        name, topics = name or new_name(), self._library.tools().topics
         titles = {route.id: route.title for node in answer.trace.graph for route in node.units if route.title}
         labels = topics.labels(titles.keys() & topics.sizes().keys())
         traced = titles == {topic: label.title for topic, label in labels.items()}
         paths = _paths_in(answer) | {item.source.path for topic in labels for item in topics.examples(topic)}
-        record = _Record({path: files[path].digest if path in files else "" for path in paths}, answer, traced)
-        with suppress(OSError):  # A library that cannot be written to can still be asked.
-            self._blobs.write(f"{name}.json", _JSON.dump_json(record.less(lambda path, digest: False) or record))
-            # Checked after writing, so that a removal at the same moment is seen by one of the two.
-            _forget_removed(self._blobs, f"{name}.json", self._library.scope().catalogue.files)
-            self._blobs.delete(*(f"{old}.json" for old in self._names()[:-KEPT]))
+        digests = {path: files[path].digest if path in files else "" for path in (*paths, *premises)}
+        record = _Record(digests, answer, traced, premises)
+        self.put_back({f"{name}.json": _JSON.dump_json(record.less(lambda path, digest: False) or record)})
+        conversations = BlobStore(self._library.location, layout.CONVERSATIONS).names()
+        loose = [old for old in self.names() if conversation_of(old) == old and f"{old}.json" not in conversations]
+        with suppress(OSError):
+            self._blobs.delete(*(f"{old}.json" for old in loose[:-KEPT]))
         return name
 
     def get(self, name: str) -> Answer:
         try:
-            answer = self._shown(name, self._gone_by_now()) if name in self._names() else None
+            answer = self._shown(name, self.gone_by_now()) if _NAME.fullmatch(name) else None
         except ValidationError:
             raise LibraryError(f"That answer's file, {layout.ANSWERS}/{name}.json, is damaged. Ask again.") from None
         if answer is None:
@@ -81,21 +130,41 @@ class History:
         return answer
 
     def discard(self, name: str) -> None:
-        if name not in self._names():
+        if name not in self.names():
             raise MissingPathError("That answer is not kept.")
         self._blobs.delete(f"{name}.json")
 
+    def take(self, conversation: str) -> dict[str, bytes]:
+        """Delete a conversation's answers, and give their files."""
+        return self._blobs.take(f"{name}.json" for name in self.names() if conversation_of(name) == conversation)
+
+    def put_back(self, saved: Mapping[str, bytes]) -> None:
+        for name, content in saved.items():
+            self._blobs.write(name, content)
+            # Checked after writing, so that a removal at the same moment is seen by one of the two.
+            _forget_removed(self._blobs, name, self._library.scope().catalogue.files)
+
     def listing(self) -> Iterator[dict[str, Any]]:
         """Newest first."""
-        has_gone = self._gone_by_now()
-        for name in reversed(self._names()):
+        has_gone = self.gone_by_now()
+        for name in reversed(self.names()[-KEPT:]):
+            if gist := self.gist(name, has_gone):
+                yield {"id": name, "question": gist.question, "text": gist.text, "answered": gist.answered}
+
+    def gist(self, name: str, has_gone: Callable[[str, str], bool]) -> Gist | None:
+        stamp, known = self._blobs.stamp(f"{name}.json"), self._gists.pop(name, None)
+        if stamp is None or known is None or known[0] != stamp:
+            if (saved := self._blobs.read(f"{name}.json")) is None:
+                return None
             try:
-                if kept := self._shown(name, has_gone):
-                    yield {"id": name, "question": kept.trace.question, "text": kept.text, "answered": kept.answered}
+                known = stamp, _JSON.validate_json(saved).gist()
             except ValidationError:
                 log.warning("Leaving out a past answer whose file, %s/%s.json, is damaged.", layout.ANSWERS, name)
+                return None
+        self._gists[name] = known
+        return None if any(starmap(has_gone, known[1].cited.items())) else known[1]
 
-    def _names(self) -> list[str]:
+    def names(self) -> list[str]:
         return sorted(name.removesuffix(".json") for name in self._blobs.names() if name.endswith(".json"))
 
     def _shown(self, name: str, has_gone: Callable[[str, str], bool]) -> Answer | None:
@@ -103,7 +172,7 @@ class History:
         record = None if saved is None else _JSON.validate_json(saved).less(has_gone)
         return record.value if record else None
 
-    def _gone_by_now(self) -> Callable[[str, str], bool]:
+    def gone_by_now(self) -> Callable[[str, str], bool]:
         """A file also counts as gone if it has changed on the disk, and the library has yet to notice."""
         scope = self._library.scope()
         scope.allow_offline = True

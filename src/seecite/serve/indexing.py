@@ -7,14 +7,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from seecite.core.errors import BusyError, LibraryBusyError, SeeciteError, first_line
+from seecite.core.paths import is_remote
 from seecite.index.ingest.sync import Progress
 from seecite.index.storage import layout
 from seecite.index.storage.blobs import BlobStore
+from seecite.index.storage.records import Stage
 from seecite.index.storage.rows import file_id
 from seecite.library import Library
 
@@ -23,6 +25,8 @@ log = logging.getLogger(__name__)
 QUEUE = 500
 _REMOVAL_SECONDS = 10
 """How long a request waits for its removal, before it is told that that is queued."""
+_STAGES: dict[Stage, int] = {"words": 1, "vectors": 2, "pictures": 5}
+"""In order, each with roughly its share of the time."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class _Job:
     action: Literal["add", "remove"]
     path: str
     along_with: Sequence[str] = ()
+    password: Annotated[str | None, Field(exclude=True)] = None
+    """Never saved."""
 
 
 _JSON = TypeAdapter(_Job)
@@ -50,6 +56,9 @@ class IndexingQueue:
         """By path. A file's latest job replaces any earlier one."""
         self._progress: Progress | None = None
         self._error: str | None = None
+        self._finished, self._in_hand, self._share = 0, 0, 0.0
+        """Jobs done since the queue was last empty, jobs in this run, and the share of all that is done."""
+        self._stages: list[Stage] = []
         self._stopping = False
         self._changed = threading.Condition()
         for name in self._saved.names():
@@ -67,12 +76,23 @@ class IndexingQueue:
                 [] if self._error else [Path(path).name for path in self._jobs], self._progress, self._error
             )
 
+    @property
+    def adding(self) -> set[str]:
+        """The files and folders that are waiting to be read."""
+        with self._changed:
+            return {path for path, job in self._jobs.items() if job.action == "add"}
+
+    @property
+    def share_done(self) -> float:
+        """Of all the work since the queue was last empty. It never falls."""
+        return self._share
+
     def check_room(self) -> None:
         if len(self.state.waiting) >= QUEUE:
             raise BusyError(f"{QUEUE} files are waiting to be indexed. Try again shortly.")
 
-    def add(self, path: str, along_with: Sequence[str]) -> None:
-        self._submit(_Job("add", path, along_with))
+    def add(self, path: str, along_with: Sequence[str] = (), password: str | None = None) -> None:
+        self._submit(_Job("add", path, along_with, password))
 
     def remove(self, path: str) -> None:
         self._submit(_Job("remove", path))
@@ -127,17 +147,30 @@ class IndexingQueue:
     def _run(self, jobs: Sequence[_Job]) -> None:
         paths = [path for job in jobs for path in (job.path, *job.along_with)]
         if jobs[0].action == "remove":
-            if indexed := self._library.scope().catalogue.files.keys() & paths:
+            catalogue = self._library.scope().catalogue
+            if indexed := [p for p in paths if p in catalogue.files or file_id(p) in catalogue.folders_by_id]:
                 self._library.remove(*indexed)
-        elif present := [path for path in dict.fromkeys(paths) if Path(path).is_file()]:
-            self._library.add(*present, on_progress=self._on_progress)
+        elif present := [path for path in dict.fromkeys(paths) if is_remote(path) or Path(path).exists()]:
+            self._in_hand, self._stages = len(jobs), []
+            passwords = [job.password for job in jobs if job.password]
+            self._library.add(*present, passwords=passwords, on_progress=self._on_progress)
 
     def _on_progress(self, progress: Progress) -> None:
         # A removal waits only for the file that is being read, so no work is lost.
         is_next_file = self._progress is not None and self._progress.path != progress.path
         self._progress = progress
+        self._advance(progress)
         if self._stopping or (is_next_file and self._removals()):
             raise KeyboardInterrupt
+
+    def _advance(self, progress: Progress) -> None:
+        if not self._stages:  # A short run has only the last stage.
+            self._stages = list(_STAGES)[list(_STAGES).index(progress.stage) :]
+        before = sum(_STAGES[stage] for stage in self._stages[: self._stages.index(progress.stage)])
+        of_stage = _STAGES[progress.stage] * progress.done / (progress.total or 1)
+        of_run = (before + of_stage) / sum(map(_STAGES.__getitem__, self._stages))
+        share = (self._finished + of_run * self._in_hand) / max(self._finished + len(self._jobs), 1)
+        self._share = max(self._share, min(share, 1))
 
     def _settle(self, jobs: Sequence[_Job], error: str | None) -> None:
         with self._changed:
@@ -145,6 +178,9 @@ class IndexingQueue:
             for job in jobs:
                 if not error and self._jobs.get(job.path) is job:
                     del self._jobs[job.path]
+                    self._finished += 1
                     with suppress(OSError):  # At worst it is done again.
                         self._saved.delete(file_id(job.path))
+            if not self._jobs:
+                self._finished, self._share = 0, 0.0
             self._changed.notify_all()

@@ -91,13 +91,17 @@ class KnowledgeMap:
         ranks = np.linalg.svd(offsets, full_matrices=False)[0][:, :2].argsort(axis=0).argsort(axis=0)
         return [(round(x, 3), round(y, 3)) for x, y in ((ranks + 0.5) / len(self.units)).tolist()]
 
-    def _by_words(self, text: str) -> NDArray[np.float64]:
-        """How much likelier each word is in the unit than in the library, so a rare name points at its unit."""
-        wanted = hashed_words(text)
+    def holders(self, wanted: NDArray[np.uint32]) -> NDArray[np.float64]:
+        """For each unit, how many of its members have each of these hashed words."""
         counts = np.zeros((len(self.units), len(wanted)))
         for row, unit in zip(counts, self.units, strict=True):
             first, after = (unit.words.searchsorted(wanted, side) for side in ("left", "right"))
             row[first < after] = unit.counts[first[first < after]]
+        return counts
+
+    def _by_words(self, text: str) -> NDArray[np.float64]:
+        """How much likelier each word is in the unit than in the library, so a rare name points at its unit."""
+        counts = self.holders(hashed_words(text))
         sizes = np.array([[len(unit.members)] for unit in self.units])
         everywhere = (counts.sum(axis=0) + 1e-9) / sizes.sum()
         return np.asarray(np.log1p(counts / (everywhere * sizes.mean())).sum(axis=1))

@@ -17,9 +17,9 @@ PURGE_OWED = "purge-owed"
 UNDO = "undo-to-version"
 CREATED = "created"
 # These are the server's own. They are named here only so that they are kept private, and never indexed.
-ANSWERS, UPLOADS, QUEUE = "kept", "uploads", "queue"
+ANSWERS, CONVERSATIONS, UPLOADS, QUEUE = "kept", "conversations", "uploads", "queue"
 
-_SUBFOLDERS = [TABLE, MAP, SEARCH, CELLS, ANSWERS, UPLOADS, QUEUE]
+_SUBFOLDERS = [TABLE, MAP, SEARCH, CELLS, ANSWERS, CONVERSATIONS, UPLOADS, QUEUE]
 ENTRIES = {*_SUBFOLDERS, ROOTS, FOLDERS, LOCK, PURGE_OWED, UNDO, CREATED}
 
 

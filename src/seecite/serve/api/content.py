@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
 from seecite.core.errors import MissingPathError, UsageError
@@ -24,15 +25,30 @@ Seconds = Annotated[float | None, Query(ge=0, le=10**7)]
 def content_routes(library: Library, arrivals: uploads.Uploads, queue: IndexingQueue) -> APIRouter:
     routes = APIRouter(prefix="/api")
 
+    def path_of(document: str) -> str:
+        """Of a file that is indexed, or waiting to be."""
+        return (
+            next((path for path in queue.adding if file_id(path) == document), None)
+            or record_of(library, document).path
+        )
+
     @routes.get("/documents")
     def list_documents() -> list[Document]:
         """Every indexed file. One that could not be read has a `problem`."""
         return documents_in(library)
 
     @routes.post("/documents", status_code=202, max_body_size=uploads.LARGEST)
-    async def upload(name: Annotated[str, Query(description="The file's name.")], request: Request) -> dict[str, str]:
-        """The body is the file itself. It is indexed in the background."""
-        path = await arrivals.receive(name, request.stream())
+    async def upload(
+        name: Annotated[str, Query(description="The file's name.")],
+        request: Request,
+        folder: Annotated[
+            list[str] | None, Query(description="Names of folders to put it in, outermost first.")
+        ] = None,
+        replace: Annotated[str | None, Query(description="The id of a document whose place it takes.")] = None,
+    ) -> dict[str, str]:
+        """The body is the file itself. It is indexed in the background. Without `replace`, no file is replaced."""
+        replaced = await run_in_threadpool(path_of, replace) if replace else None
+        path = await arrivals.receive(name, request.stream(), folder or (), replaced)
         return {"id": file_id(str(path)), "name": path.name}
 
     @routes.get("/indexing")
@@ -43,7 +59,7 @@ def content_routes(library: Library, arrivals: uploads.Uploads, queue: IndexingQ
     @routes.delete("/documents/{document}", status_code=204)
     def remove(document: str) -> Response:
         """Takes it out of the library. Only an upload is deleted from the disk. 202 means that it is queued."""
-        return Response(status_code=204 if arrivals.remove(record_of(library, document).path) else 202)
+        return Response(status_code=204 if arrivals.remove(path_of(document)) else 202)
 
     @routes.get("/documents/{document}/picture", response_class=Response)
     def picture(

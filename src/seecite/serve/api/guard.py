@@ -11,6 +11,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 COOKIE = "seecite_token"
+SIGN_IN = "/api/session"
 _GUARDED = ("/api/", "/v1/", "/mcp")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
@@ -26,6 +27,11 @@ def is_loopback(host: str | None) -> bool:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
         return False
+
+
+def is_accepted(given: str, token: str | None) -> bool:
+    """Spaces around a token come from copying it."""
+    return not token or hmac.compare_digest(given.strip().encode(errors="replace"), token.strip().encode())
 
 
 @dataclass
@@ -55,7 +61,7 @@ class Guard:
         if origin != host or (guarded and headers.get("sec-fetch-site") in ("cross-site", "same-site")):
             return error_response(403, "Pages of other sites may not call this server.")
         given = headers.get("authorization", "").removeprefix("Bearer ") or unquote(request.cookies.get(COOKIE, ""))
-        if self.token and guarded and not hmac.compare_digest(given.encode(), self.token.encode()):
+        if guarded and request.scope["path"] != SIGN_IN and not is_accepted(given, self.token):
             return error_response(401, "The token is missing or wrong. Send it as `Authorization: Bearer TOKEN`.")
         return None
 

@@ -28,11 +28,11 @@ def photo_in(data: str) -> Image:
         raise UsageError("A photo must be sent as base64 data, not as a path or an address.") from None
 
 
-class _Request(BaseModel):
+class StrictRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class ScopedRequest(_Request):
+class ScopedRequest(StrictRequest):
     within: list[str] | None = Field(None, description="Ids of documents and folders.")
 
     def arguments(self, library: Library) -> dict[str, Any]:
@@ -55,7 +55,7 @@ class FilesRequest(ScopedRequest):
     where: dict[str, str] | None = Field(None, description="Text that the files' metadata must hold, by its name.")
 
 
-class DocumentRequest(_Request):
+class DocumentRequest(StrictRequest):
     document: str = Field(description="The id of a document.")
 
     def arguments(self, library: Library) -> dict[str, Any]:

@@ -1,0 +1,87 @@
+"""The reader's pages and marks, search results, and topics."""
+
+import pytest
+
+from seecite.serve.workspace import pages
+from tests.files import write_pdf
+from tests.serving import serving
+
+ANIMALS = {"otter": "river holt", "heron": "marsh nest", "walrus": "ice floe"}
+
+
+@pytest.fixture
+def shelf(library, folder, tmp_path):
+    sections = "\n\n".join(f"## Part {number}\n\nThe 🦦 café sold {number}0 buns." for number in range(1, 6))
+    (folder / "book.md").write_text(sections, "utf-8")
+    (folder / "costs.csv").write_text("Item,2024,2023\nRoof,,7000\nBoiler,900,7000")
+    write_pdf(folder / "deed.pdf", "First page", "The fee is 40.\nOther words\nThe fee is 40.")
+    library.add(folder)
+    with serving(library, tmp_path / "uploads") as site:
+        site.of = lambda name: f"/api/workspace/documents/{site.id_of(name)}"
+        yield site
+
+
+def marked(site, name, address):
+    """The text that an address marks, from the page that it names."""
+    item, start, end = map(int, address["mark"].split("-"))
+    (piece,) = (
+        each for each in site.json(f"{site.of(name)}/pages/{address['page']}")["pieces"] if each["item"] == item
+    )
+    (block,) = (each for each in piece["blocks"] if each["span"][0] <= start < each["span"][1])
+    return block["text"][start - block["span"][0] : end - block["span"][0]]
+
+
+def test_a_long_text_has_pages_that_its_outline_and_matches_lead_to(shelf, monkeypatch):
+    monkeypatch.setattr(pages, "_PASSAGES_A_PAGE", 2)
+    assert [each["address"]["page"] for each in shelf.json(f"{shelf.of('book.md')}/outline")] == [1, 1, 2, 2, 3]
+    matches = shelf.json(f"{shelf.of('book.md')}/matches?text=CAFE%20sold")["matches"]
+    assert [marked(shelf, "book.md", match) for match in matches] == ["café sold"] * 5
+    assert shelf.status(f"{shelf.of('book.md')}/pages/4") == 404
+
+
+def test_a_table_keeps_its_empty_cells_and_a_cited_row_is_marked(shelf):
+    (piece,) = shelf.json(f"{shelf.of('costs.csv')}/pages/1")["pieces"]
+    roof, boiler = piece["blocks"][0]["rows"]
+    assert roof["cells"] == ["Roof", "", "7000"]
+    for quote in (None, "7000"):
+        citation = {"lines": [3, 3], "quote": quote}
+        start = int(shelf.json(f"{shelf.of('costs.csv')}/address", citation)["mark"].split("-")[1])
+        assert start == boiler["start"] + (len("Boiler | 900 | ") if quote else 0)
+
+
+def test_of_two_equal_quotes_on_a_page_the_cited_one_is_marked(shelf):
+    hits = shelf.json("/api/find", {"text": "The fee is 40."})
+    citations = ({"page": 2, "box": hit["source"]["box"], "quote": "The fee is 40."} for hit in hits)
+    addresses = [shelf.json(f"{shelf.of('deed.pdf')}/address", citation) for citation in citations]
+    words = shelf.json(f"{shelf.of('deed.pdf')}/pages/2")["pieces"][0]["words"]
+    tops = {offset: top for _, offset, _, top, _, _ in words}
+    assert [tops[int(each["mark"].split("-")[1])] for each in addresses] == pytest.approx(
+        [hit["source"]["box"][1] for hit in hits], abs=0.01
+    )
+    assert len(hits) == 2
+
+
+def test_results_mark_the_matching_words_in_any_form(shelf):
+    first = shelf.json("/api/workspace/search", {"query": "the cafe bun 30"})["results"][0]
+    assert [first["text"][start:end] for start, end in first["marks"]] == ["café", "30", "buns"]
+    assert "#" not in first["text"]
+
+
+def test_topics_are_named_by_their_words_and_stay_themselves_as_the_library_grows(library, folder, tmp_path):
+    def add(animal, home, count):
+        for number in range(count):
+            (folder / f"{animal}{number}.txt").write_text(f"The {animal} is in a {home}. {animal} {home}, {number}.")
+        library.add(folder)
+
+    for animal, home in ANIMALS.items():
+        add(animal, home, 14)
+    with serving(library, tmp_path / "uploads") as site:
+        topics = site.json("/api/workspace/topics")
+        assert all(sum(animal in topic["title"].lower() for animal in ANIMALS) == 1 for topic in topics)
+        anchor = next(topic["anchor"] for topic in topics if "heron" in topic["title"].lower())
+        add("beaver", "wooden lodge", 60)
+        assert "heron" in site.json(f"/api/workspace/topics/{anchor}")["title"].lower()
+        search, ticked = f"/api/workspace/search?anchor={anchor}", [anchor.partition(".")[0], site.id_of("otter1.txt")]
+        assert all("heron" in each["text"] for each in site.json(search, {"query": "heron beaver"})["results"])
+        assert len(site.json(search, {"query": "heron otter", "within": ticked})["results"]) == 1
+        assert site.model.all_requests == []
