@@ -86,6 +86,12 @@ def test_pictures_without_words_are_found_by_their_looks_among_documents(library
     assert names([library.search("What colour is the station's roof painted?")[0].source]) == ["roof.md"]
 
 
+def test_a_fresh_search_does_not_import_torch(sample):
+    code = "import sys, seecite; print(bool(seecite.Library(sys.argv[1]).search('a sign')), 'torch' in sys.modules)"
+    sample.search("a sign")  # Converts the encoders, if this is their first use.
+    assert subprocess.check_output([sys.executable, "-c", code, sample.location], text=True) == "True False\n"
+
+
 def test_the_quick_paths_give_the_models_own_vectors():
     texts = ["The busiest station was Ferry Terminal.", "Studded tyres go on in November. " * 100, "销售额 12,100 €"]
     sign = Image.open(CORPUS / "station-sign.png").convert("RGB")

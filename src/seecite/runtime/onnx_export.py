@@ -15,17 +15,18 @@ from seecite.runtime.onnx_models import GRAPH_FILE, TOKENIZER_FILE
 
 def export(
     network: torch.nn.Module,
-    tokenizer: Tokenizer,
+    tokenizer: Tokenizer | None,
     target: Path,
     example: dict[str, torch.Tensor],
     dynamic_shapes: dict[str, Any] | None = None,
     has_outliers: bool = False,
 ) -> None:
-    """Writes the tokenizer and the graph into `target`. The keys of `example` are `forward`'s arguments, in order.
+    """Writes any tokenizer and the graph into `target`. The keys of `example` are `forward`'s arguments, in order.
 
     With `has_outliers`, the second feed-forward layers scale their input block by block: slower, and closer.
     """
-    tokenizer.save(str(target / TOKENIZER_FILE), pretty=False)
+    if tokenizer:
+        tokenizer.save(str(target / TOKENIZER_FILE), pretty=False)
     # The stages hand over through a file: the quantiser would copy a model that it was given in memory.
     with tempfile.TemporaryDirectory(dir=target) as scratch:
         exported = Path(scratch, "exported.onnx")

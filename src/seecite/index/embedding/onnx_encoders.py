@@ -20,7 +20,8 @@ SIGLIP = "google/siglip2-base-patch16-224"
 WIDTHS = {E5: 384, SIGLIP: 768}
 _EXPORTER = "seecite.index.embedding.onnx_export"
 # E5 is given many texts, a core to each. SigLIP is given one, and is four times the size.
-TEXT_MODELS = {E5: OnnxModel(E5, _EXPORTER, version=2, threads=1), SIGLIP: OnnxModel(SIGLIP, _EXPORTER, version=2)}
+TEXT_MODELS = {E5: OnnxModel(E5, _EXPORTER, version=2, threads=1), SIGLIP: OnnxModel(SIGLIP, _EXPORTER, version=3)}
+SIGLIP_TOKENS, SIGLIP_PIECES = 64, "tokenizer.model"
 
 
 def encode_texts(name: str, texts: Sequence[str], role: str) -> Floats:
@@ -28,7 +29,7 @@ def encode_texts(name: str, texts: Sequence[str], role: str) -> Floats:
     model = TEXT_MODELS[name]
 
     def encode(text: str) -> Floats:
-        ids = model.tokenizer.encode(f"{role}: {text}" if name == E5 else text.lower()).ids
+        ids = model.tokenizer.encode(f"{role}: {text}").ids if name == E5 else _siglip_ids(text)
         return np.asarray(model.run(ids=[ids])[0][0])
 
     if len(texts) == 1:
@@ -51,6 +52,20 @@ def encode_pictures(pictures: Sequence[Image], device: str | None) -> Floats:
     with torch.inference_mode():
         scaled = (pixels.to(network.device).permute(0, 3, 1, 2) / 127.5 - 1).to(network.dtype)
         return np.asarray(network(scaled).pooler_output.float().cpu())
+
+
+def _siglip_ids(text: str) -> list[int]:
+    pieces = _siglip_pieces()
+    ids = [*pieces.encode(text.lower())[: SIGLIP_TOKENS - 1], pieces.eos_id()]
+    return ids + [pieces.pad_id()] * (SIGLIP_TOKENS - len(ids))
+
+
+@cache
+def _siglip_pieces() -> Any:
+    """`tokenizers` would take a second and a half to load the same 256,000 pieces."""
+    from sentencepiece import SentencePieceProcessor
+
+    return SentencePieceProcessor(model_proto=(TEXT_MODELS[SIGLIP].exported() / SIGLIP_PIECES).read_bytes())
 
 
 @cache
