@@ -24,6 +24,7 @@ from seecite.training.sampling.local import LocalSampler
 from seecite.training.sampling.server import ServerSampler
 from tests.doubles import refusal
 from tests.models.test_qwen_path import NOISE, asking
+from tests.training import families, steps
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -41,13 +42,17 @@ REQUESTS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def policy(tiny):
+def adapted(model):
     torch.manual_seed(0)
-    policy = PolicyModel(tiny, None, DEVICE, 4, torch.float32)
+    policy = PolicyModel(model, None, DEVICE, 4, torch.float32)
     for weight in policy.weights.values():
         torch.nn.init.normal_(weight, std=0.05)
     return policy
+
+
+@pytest.fixture(scope="module")
+def policy(tiny):
+    return adapted(tiny)
 
 
 def replies(policy, asked, sampler=None):
@@ -90,6 +95,20 @@ def test_training_sees_the_probabilities_that_were_sampled(policy, monkeypatch, 
     assert all(gradient.isfinite().all() for gradient in gradients)
 
 
+@pytest.mark.parametrize("family", [families.smolvlm, families.qwen3_5, families.gemma4])
+def test_other_architectures_are_sampled_as_served_and_scored_as_sampled(tiny, tmp_path, family):
+    policy, small = adapted(families.saved(family, tiny, tmp_path)), Picture(NOISE.resize((128, 128)))
+    large = Picture(NOISE.resize((256, 128)))
+    requests = [asking(small, "Well?"), asking(large, "And these two?", small), asking("With no picture?")]
+    together = replies(policy, [*((request, None) for request in requests), *seeded(requests, 2)])
+    for request, (reply, _) in zip(requests, together, strict=False):
+        assert reply.logprobs == pytest.approx(policy.generate(request).logprobs[: reply.output_tokens], abs=2e-3)
+    again = scored(policy, [call.own for _, call in together])
+    for _, call in together:
+        assert again[call.own].tolist() == pytest.approx(call.sampled[call.own].tolist(), abs=2e-3)
+    assert steps.run(str(tmp_path), tmp_path / "out", "checkpointing")[-1]["sampler_gap"] < 2e-3
+
+
 def test_a_reply_does_not_depend_on_the_others_in_its_batch(policy):
     together = [reply.text for reply, _ in replies(policy, seeded(REQUESTS, 2))]
     assert together == [replies(policy, [pair])[0][0].text for pair in seeded(REQUESTS, 2)]
@@ -110,6 +129,21 @@ def test_a_prompt_and_its_picture_are_read_once_for_all_its_replies(policy):
         targets = [call.own for _, call in replies(policy, seeded([request], 8))]
         scored(policy, targets)
     assert (len(towers), [len(rows) for rows in passes_for(targets, 2048, 1.0, True)]) == (1, [1])
+
+
+def test_a_reply_that_names_a_pictures_placeholder_ends_there_and_can_be_scored(policy):
+    placeholder = policy.network.config.image_token_id
+
+    def favouring(module, inputs, logits):
+        return logits.index_fill(-1, torch.tensor([placeholder], device=DEVICE), 100)
+
+    with (
+        LocalSampler(policy, 2048).with_present_weights() as write,
+        write.args[0].lm_head.register_forward_hook(favouring),
+    ):
+        ((reply, call),) = Replier(policy, write, True)(seeded([REQUESTS[2]], 1))
+    assert reply.token_ids == (placeholder,)
+    assert len(scored(policy, [call.own])[call.own]) == 1
 
 
 def test_a_request_that_does_not_fit_fails_alone(policy):

@@ -33,6 +33,8 @@ class PolicyModel(LocalModel):
         super().__init__(name, adapter, device)
         self.network, self.config, self.stop_ids = self._network, self._text_config, self._stop_ids
         self.endings = [*self.stop_ids, *self._tokens(".")]
+        # The update cannot read on past a picture's placeholder that has no picture, so one ends a sampled reply.
+        self.sampling_stops = [*self.stop_ids, self.network.config.image_token_id]
         # A mask can keep replies in one row apart, but not where a layer has a sliding window or a recurrent state.
         self.shares_prompts = set(getattr(self.config, "layer_types", None) or ()) <= {"full_attention"}
         self._features = LRUCache[bytes, Features](_FEATURE_BYTES, lambda each: min(_FEATURE_BYTES, each.nbytes))

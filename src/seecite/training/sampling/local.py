@@ -77,7 +77,7 @@ class LocalSampler:
             tokens = torch.where(given == _SAMPLED, tokens, given)
         picked = logprobs_of(logprobs, tokens, self.policy.endings if has_scripts else ())
         for writer, token, logprob in zip(writers, tokens.tolist(), picked.tolist(), strict=True):
-            writer.add(token, logprob, is_stop=token in self.policy.stop_ids)
+            writer.add(token, logprob, is_stop=token in self.policy.sampling_stops)
 
 
 class _Writer:

@@ -76,7 +76,7 @@ class ServerSampler:
     def _body(self, draft: Draft) -> dict[str, Any]:
         body: dict[str, Any] = {"max_tokens": draft.limit, "logprobs": True, "return_token_ids": True, **_UNTRUNCATED}
         body |= {"temperature": 1.0, "seed": draft.rng.getrandbits(62)} if draft.rng else {"temperature": 0.0}
-        body |= {"chat_template_kwargs": {"enable_thinking": False}}
+        body |= {"chat_template_kwargs": {"enable_thinking": False}, "stop_token_ids": self._policy.sampling_stops}
         schema, grammar = draft.request.format.json_schema, draft.request.format.grammar
         if schema:
             # As a grammar it keeps our layout, so the server allows exactly the tokens that the update will.
