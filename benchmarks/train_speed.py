@@ -87,8 +87,10 @@ def examples_for(model: str, options: argparse.Namespace) -> list[Example]:
 
 
 def now() -> float:
-    if torch.accelerator.is_available():
-        torch.accelerator.synchronize()
+    """Without an accelerator, in the process's CPU seconds, which other work on the machine disturbs less."""
+    if not torch.accelerator.is_available():
+        return time.process_time()
+    torch.accelerator.synchronize()
     return time.perf_counter()
 
 

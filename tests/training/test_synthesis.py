@@ -154,6 +154,43 @@ def test_the_teacher_writes_each_kind_of_question(catalogue, tmp_path, monkeypat
     assert row.evidence[0].quote == f"It costs {row.answers[0]} euros"
 
 
+def rewording(library, folder, judged):
+    """A teacher that asks about one section of a manual, and then answers in other words than its reference's."""
+    sections = {"Backup": "Backups run each night at two.", "Restore": "A restore takes about an hour."}
+    (folder / "manual.md").write_text("\n\n".join(f"# {title}\n\n{text * 9}" for title, text in sections.items()))
+    library.add(folder)
+
+    def invent(request):
+        teacher.quote = next(text for text in sections.values() if text in request.text)
+        return {"first_quote": teacher.quote, "question": "What of backups and restores?", "answer": "as scheduled"}
+
+    def read(request):
+        found = [at for at, view in enumerate(request.values["views"], 1) if teacher.quote in view.text]
+        evidence = [{"source": at, "finding": teacher.quote, "quote": teacher.quote} for at in found]
+        return {"evidence": evidence, "answer": teacher.quote} if found else {"absent": "Only the other section."}
+
+    teacher = ScriptedModel(invent=invent, read=read, verify=SUPPORTED, judge=judged)
+    return teacher
+
+
+@pytest.mark.parametrize(
+    ("judged", "dropped"),
+    [({"correct": True}, {}), ({"correct": False}, {"wrong answer": 1}), ("Hmm.", {"no usable reply": 1})],
+)
+def test_a_teacher_judges_its_own_rewording(library, folder, tmp_path, monkeypatch, judged, dropped):
+    monkeypatch.setattr(inventing, "_SHARES", [1, 0, 0, 0])
+    teacher = rewording(library, folder, judged)
+    assert synthesize(library, tmp_path / "out.jsonl", count=1, teacher=teacher).dropped == dropped
+    assert [row["answers"] for row in rows(tmp_path / "out.jsonl")] == [["as scheduled", teacher.quote]] * (not dropped)
+
+
+def test_withholding_a_passage_leaves_the_rest_of_its_file_to_be_read(library, folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(inventing, "_SHARES", [0, 0, 0, 1])
+    synthesize(library, tmp_path / "out.jsonl", count=1, teacher=rewording(library, folder, None))
+    shown = json.dumps(rows(tmp_path / "out.jsonl")[0]["steps"])
+    assert ("each night" in shown) != ("about an hour" in shown)
+
+
 @pytest.mark.skipif(os.name == "nt", reason="POSIX modes")
 def test_what_is_synthesised_is_for_its_owner_alone(catalogue, tmp_path):
     synthesize(catalogue, tmp_path / "data" / "out.jsonl", count=12, teacher=Author())

@@ -23,7 +23,7 @@ type SameFile = Callable[[str, str], bool]
 
 
 class Place(BaseModel):
-    """The labelled place of some evidence. With no page or time span, it is anywhere in the file."""
+    """The labelled place of some evidence. With no page, passage or time span, it is anywhere in the file."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -33,6 +33,9 @@ class Place(BaseModel):
     page: int | None = None
     start: float | None = None
     end: float | None = None
+    lines: tuple[int, int] | None = None
+    part: int | None = None
+    """As in `Source`, these two name a passage of a file that has no pages."""
     quote: str | None = None
     """The supporting words, if they are known. Training rewards evidence that matches them."""
     box: Box | None = None
@@ -63,7 +66,9 @@ class Place(BaseModel):
 
     def _on_page(self, source: Source, same_file: SameFile) -> bool:
         is_here = self.page in (None, source.page or 1) and self.member in (None, source.member)
-        return is_here and same_file(self.file, source.path)
+        if self.lines and source.lines:
+            is_here = is_here and self.lines[0] <= source.lines[1] and source.lines[0] <= self.lines[1]
+        return is_here and self.part in (None, source.part) and same_file(self.file, source.path)
 
 
 class Question(BaseModel):

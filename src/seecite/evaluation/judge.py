@@ -23,6 +23,10 @@ SearchLog = Sequence[tuple[str, str]]
 """Each search's query and summary."""
 
 
+class NoMarkError(ModelError):
+    """The judge replied, but with nothing that is a mark."""
+
+
 class Mark(BaseModel):
     reasoning: str = Field("", json_schema_extra={"maxLength": 300})
     correct: bool
@@ -53,4 +57,4 @@ def _mark(judge: Model, prompts: Prompts, prompt: str, question: Question, **val
         return drive(marking, judge.generate).correct
     except NoUsableReplyError:
         fault = f"The judge {judge.name} gave no usable mark for question {question.id}."
-        raise ModelError(f"{fault} Name a stronger one.") from None
+        raise NoMarkError(f"{fault} Name a stronger one.") from None

@@ -2,16 +2,20 @@
 
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from seecite.agent.agent import Agent
+from seecite.agent.answer import Conclusion
+from seecite.agent.episode import Episode
 from seecite.agent.loop import run_episode
 from seecite.agent.prompting.caller import NoUsableReplyError, drive
 from seecite.agent.strategies import Strategy, strategy_named
 from seecite.core.errors import ContextOverflowError, UsageError
+from seecite.evaluation.judge import NoMarkError, is_correct
 from seecite.library import Library
 from seecite.models.formats import Phrase
 from seecite.models.protocol import Model, Reply, Request
@@ -34,6 +38,12 @@ class Tally:
     kept: int
     total: int
     """The trajectories in the file, earlier runs included."""
+    dropped: dict[str, int]
+    """How many of those tried were not kept, by the reason."""
+
+
+class _DroppedError(Exception):
+    """Says why a job gave no trajectory."""
 
 
 def synthesize(
@@ -68,16 +78,17 @@ def synthesize(
         yield from (name for number in range(count) if (name := f"written-{seed}-{number}") not in file.tried)
 
     synthesiser = _Synthesiser(library, teacher, from_labels, strategy, file.pictures_folder)
-    total, kept = sum(1 for _ in waiting()), 0
-    for done, result in enumerate(run_jobs(synthesiser, waiting(), library.settings.ray), 1):
-        kept += file.add(*result)
+    total, done, dropped = sum(1 for _ in waiting()), 0, Counter[str]()
+    for done, (name, result, pictures) in enumerate(run_jobs(synthesiser, waiting(), library.settings.ray), 1):
+        if not file.add(name, None if isinstance(result, str) else result, pictures):
+            dropped[result if isinstance(result, str) else "asked before"] += 1
         on_progress(done, total)
-    return Tally(total, kept, len(file))
+    return Tally(done, done - dropped.total(), len(file), dict(dropped.most_common()))
 
 
 @dataclass
 class _Synthesiser:
-    """Turns one job into its name, its trajectory if that checks out, and the pictures to keep with it."""
+    """Turns one job into its name, its trajectory or why it has none, and the pictures to keep with it."""
 
     library: Library
     teacher: Model | None
@@ -85,34 +96,38 @@ class _Synthesiser:
     strategy: Strategy
     folder: str
 
-    def __call__(self, job: Job) -> tuple[str, Trajectory | None, dict[str, bytes]]:
-        pictures: dict[str, bytes] = {}
+    def __call__(self, job: Job) -> tuple[str, Trajectory | str, dict[str, bytes]]:
+        name, pictures = job if isinstance(job, str) else job.key, dict[str, bytes]()
         try:
             if isinstance(job, Task):
-                return job.key, self._worked(job, pictures), pictures
-            return job, self._written_and_worked(job, pictures), pictures
-        except NoUsableReplyError, ContextOverflowError:
-            return job if isinstance(job, str) else job.key, None, {}
+                return name, self._worked(job, pictures), pictures
+            return name, self._written_and_worked(job, pictures), pictures
+        except _DroppedError as reason:
+            return name, str(reason), {}
+        except NoUsableReplyError, NoMarkError, ContextOverflowError:
+            return name, "no usable reply", {}
 
     @cached_property
     def _agent(self) -> Agent:
         return Agent(self.library.model(self.teacher), self.strategy, self.library.settings)
 
-    def _written_and_worked(self, name: str, pictures: dict[str, bytes]) -> Trajectory | None:
+    def _written_and_worked(self, name: str, pictures: dict[str, bytes]) -> Trajectory:
         scope = self.library.scope()
         seed, episode = Seed.drawn(name, scope), self._agent.episode("", None, Toolbox(scope))
         task = drive(invent(episode, seed), self._agent.model.generate) if seed else None
         if seed is None or task is None:
-            return None
+            raise _DroppedError("no usable question")
+        # The teacher wrote the reference too, in other words as often as not.
+        work = partial(self._worked, pictures=pictures, judge=self._agent.model)
         if (photo := seed.photo()) is None:
-            return self._worked(task, pictures)
+            return work(task)
         with tempfile.TemporaryDirectory() as scratch:
             Path(scratch, "photo.jpg").write_bytes(photo)
-            worked = self._worked(task.model_copy(update={"image": f"{scratch}/photo.jpg"}), pictures)
+            worked = work(task.model_copy(update={"image": f"{scratch}/photo.jpg"}))
         pictures[kept := f"{self.folder}/photos/{name}.jpg"] = photo
-        return worked and worked.model_copy(update={"image": kept})
+        return worked.model_copy(update={"image": kept})
 
-    def _worked(self, task: Task, pictures: dict[str, bytes]) -> Trajectory | None:
+    def _worked(self, task: Task, pictures: dict[str, bytes], judge: Model | None = None) -> Trajectory:
         (episode,), teacher = task.episodes(self._agent, self.library, 1), self._agent.model
         teacher = LabelTeacher(task, episode, teacher) if self.from_labels else teacher
         requests = []
@@ -121,23 +136,36 @@ class _Synthesiser:
             requests.append(request)
             return teacher.generate(request)
 
-        conclusion = drive(run_episode(episode), generate)
-        cited = [bool(task.place_of(entry.source)) or not task.evidence for entry in conclusion.evidence]
-        cites_evidence = not task.answerable or (bool(credited_answer(episode, conclusion) and cited) and all(cited))
-        right, _ = answer_marks(task, episode, conclusion, judge=None)
-        if not (right and cites_evidence):
-            return None
+        task = _checked(task, episode, drive(run_episode(episode), generate), judge)
         steps = [
             StoredStep.of(request, step.reply.text, self.folder, pictures)
             for request, step in zip(requests, episode.state.trace.steps, strict=True)
             if step.error is None and step.purpose not in UNTRAINED and _could_be_said(request, step.reply.text)
         ]
         if not steps:
-            return None
+            raise _DroppedError("no call to learn from")
         tags = list(dict.fromkeys([*task.tags, *[MODEL_LABELLED] * (not self.from_labels)]))
         return Trajectory(
             **task.model_dump() | {"tags": tags}, strategy=self.strategy.name, teacher=teacher.name, steps=steps
         )
+
+
+def _checked(task: Task, episode: Episode, conclusion: Conclusion, judge: Model | None) -> Task:
+    """The task, if its conclusion checks out. A wording that only the judge accepts becomes one of its references."""
+    guess, (is_right, _) = credited_answer(episode, conclusion), answer_marks(task, episode, conclusion, judge=None)
+    if not task.answerable:
+        if not is_right:
+            raise _DroppedError("not declined")
+        return task
+    if not guess:
+        raise _DroppedError("no answer")
+    if not conclusion.evidence or (task.evidence and not all(task.place_of(e.source) for e in conclusion.evidence)):
+        raise _DroppedError("cites other than the evidence")
+    if is_right:
+        return task
+    if not (judge and is_correct(judge, episode.model.prompts, task, guess)):
+        raise _DroppedError("wrong answer")
+    return task.model_copy(update={"answers": [*task.answers, guess]})
 
 
 def _could_be_said(request: Request, reply: str) -> bool:

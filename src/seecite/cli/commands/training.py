@@ -50,6 +50,8 @@ def synthesize(
             on_progress=lambda done, total: update("Working through questions", done, total),
         )
     told = f"Kept {tally.kept} of {tally.tried} tried. {out} holds {tally.total} trajectories."
+    if tally.dropped:
+        told += f" Not kept: {', '.join(f'{reason} ({count})' for reason, count in tally.dropped.items())}."
     print_json(tally) if json else results.print(plain(told))
 
 

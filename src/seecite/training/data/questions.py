@@ -25,6 +25,7 @@ from seecite.training.data.tasks import MODEL_LABELLED, Task
 KINDS = ("single-hop", "multi-hop", "photo", "unanswerable")
 _SHARES = (4, 3, 1, 2)
 _DRAWS = 20
+_ALIKE = 8
 _PHOTO_EDGE = 640
 
 
@@ -83,14 +84,19 @@ def invent(episode: Episode, seed: Seed) -> Steps[Task | None]:
         source, is_real = view.item.source, bool(occurrences(quote, view.item.text))
         if not (is_real or view.shows_pixels):
             return None
-        place = Place(file=source.path, member=source.member, page=source.page, start=source.start, end=source.end)
-        places.append(place.model_copy(update={"quote": quote if is_real else None}))
+        where = {name: getattr(source, name) for name in ("member", "page", "start", "end")}
+        where |= {} if source.page else {"lines": source.lines, "part": source.part}
+        places.append(Place(file=source.path, quote=quote if is_real else None, **where))
     task = Task(id=seed.name, question=question, answers=[answer], evidence=places, tags=[MODEL_LABELLED, seed.kind])
     return task.without_evidence() if seed.kind == "unanswerable" else task
 
 
 def _linked(item: Item, tools: Toolbox) -> Item | None:
-    """An item that this one names, or else the one most like it."""
-    named = tools.read.items(tools.search.titled(item.text) - {item.source})
-    alike = (found.item for found in tools.search(Query(item.text[:400]), 3)) if terms(item.text) and not named else ()
-    return next((other for other in (*named, *alike) if other.source != item.source), None)
+    """Of the items most like this one, the first that it names, or else the first.
+
+    A name alone is no link: every step of a manual names its section "Tap".
+    """
+    named = tools.search.titled(item.text)
+    hits = tools.search(Query(item.text[:400]), _ALIKE) if terms(item.text) else ()
+    alike = [found.item for found in hits if found.item.source != item.source]
+    return min(alike, key=lambda other: other.source not in named, default=None)
