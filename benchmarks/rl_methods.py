@@ -156,6 +156,7 @@ def trial(work: Path, method: str, seed: int) -> dict:
         out,
         strategy=STRATEGY,
         seed=seed,
+        easy_first=False,
         on_step=lambda metrics, steps: curve.append(metrics["reward/answer"]),
         **options,
     )

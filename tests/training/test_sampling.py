@@ -11,6 +11,8 @@ from accelerate import Accelerator
 from llguidance import LLMatcher, grammar_from
 from pydantic import BaseModel, Field
 from safetensors.torch import load_file
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_map_only
 
 from seecite.core.errors import ContextOverflowError, ModelError
 from seecite.models.decoding import decode
@@ -19,6 +21,7 @@ from seecite.models.protocol import Picture
 from seecite.models.servers.endpoint import Endpoint
 from seecite.training.policy.model import PolicyModel
 from seecite.training.policy.scoring import Target, logprobs_in, passes_for
+from seecite.training.sampling.batches import SharedBatch
 from seecite.training.sampling.calls import Replier
 from seecite.training.sampling.local import LocalSampler
 from seecite.training.sampling.server import ServerSampler
@@ -144,6 +147,37 @@ def test_a_reply_that_names_a_pictures_placeholder_ends_there_and_can_be_scored(
         ((reply, call),) = Replier(policy, write, True)(seeded([REQUESTS[2]], 1))
     assert reply.token_ids == (placeholder,)
     assert len(scored(policy, [call.own])[call.own]) == 1
+
+
+class Operations(TorchDispatchMode):
+    """Notes each operation, with its tensors' shapes and its other arguments."""
+
+    def __enter__(self):
+        self.seen = []
+        return super().__enter__()
+
+    def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+        self.seen.append((str(operation), repr(tree_map_only(torch.Tensor, torch.Tensor.size, (arguments, options)))))
+        return operation(*arguments, **options or {})
+
+
+@pytest.mark.parametrize("family", [None, families.smolvlm])
+@torch.no_grad()
+def test_a_step_of_decoding_can_be_replayed_as_a_graph(policy, tiny, tmp_path, family):
+    """It must never read a value on the host or send one from there, and each step must be the same work."""
+    policy = adapted(families.saved(family, tiny, tmp_path)) if family else policy
+    prompts = policy.prompts([asking(Picture(NOISE.resize((128, 128))), "Well?"), REQUESTS[3]])
+    network = policy.merged(DEVICE)
+    network.set_attn_implementation("sdpa")
+    batch, runs = SharedBatch(network, list(prompts.values()), [0, 0, 1]), []
+    for token in (5, 6):
+        batch.step(dict.fromkeys(range(3), token))
+        with Operations() as operations:
+            batch._eager()
+        runs.append(operations.seen)
+    on_host = ("_local_scalar_dense", "is_nonzero", "nonzero", "lift_fresh", "equal", "masked_select")
+    assert runs[0] == runs[1]
+    assert not [name for name, _ in runs[0] if name.split(".")[1] in on_host]
 
 
 def test_a_request_that_does_not_fit_fails_alone(policy):

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,11 +12,14 @@ from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from seecite import Library
+from seecite.agent.profiles.free.profile import FreeProfile
 from seecite.core.errors import UsageError
 from seecite.models.local import LocalModel
 from seecite.models.protocol import Picture
 from seecite.runtime import networks
+from seecite.training import rollouts
 from seecite.training.methods import METHODS
+from seecite.training.rewards import Rewards
 from seecite.training.running import train
 from seecite.training.synthesis import synthesize
 from tests.files import write_pdf
@@ -80,6 +84,23 @@ def test_each_method_learns_whichever_answer_is_labelled_and_draws_its_curves(st
     curves = EventAccumulator(str(tmp_path / "no" / "tensorboard")).Reload()
     for name in ("reward/answer", "loss", "entropy", "clip_fraction", "masked_share", "equal_groups", "sampler_gap"):
         assert [point.step for point in curves.Scalars(name)] == [1, 2, 3, 4, 5]
+
+
+def test_the_free_profile_is_updated_on_its_own_replies(student, questions, tmp_path, monkeypatch):
+    """Random weights are cut off in nearly every reply, so here the reward is for the first one's share of vowels."""
+
+    def vowels(task, episode, conclusion, judge):
+        text = episode.state.trace.steps[0].reply.text
+        return Rewards(answer=sum(map(text.count, "aeiou")) / len(text), format=len(set(text)) / len(text))
+
+    monkeypatch.setattr(rollouts, "rewards_of", vowels)
+    monkeypatch.setattr(FreeProfile, "limits", replace(FreeProfile.limits, reply_tokens=24, hit_pixels=0))
+    (prompts := tmp_path / "prompts").mkdir()
+    (prompts / "act.txt").write_text("{{ question }}")  # The real one is thousands of this model's tokens.
+    free = Library(student.location, model=student.settings.model, device="cpu", profile="free", prompts=prompts)
+    metrics = train(free, "full", questions, tmp_path / "out", steps=1, batch=1, group=3, easy_first=False)
+    assert metrics["sampler_gap"] < 1e-3 < metrics["entropy"]
+    assert all(each.any() for each in load_file(tmp_path / "out" / "adapter_model.safetensors").values())
 
 
 def test_full_weights_make_an_ordinary_model_with_its_vision_tower_untouched(student, trajectories, tmp_path, tiny):
