@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,10 @@ import torch
 from safetensors.torch import load_file
 
 from seecite.core.errors import UsageError
-from seecite.training.methods import METHODS
+from seecite.training.methods import METHODS, Rollout
 from seecite.training.policy.model import PolicyModel
+from seecite.training.rewards import Rewards
+from seecite.training.rollouts import Group
 from seecite.training.sampling.local import LocalSampler
 from seecite.training.trainer import Trainer, TrainingConfig, accelerator_for
 from seecite.training.updates import reinforce
@@ -99,15 +102,32 @@ def test_a_samplers_own_probabilities_are_corrected_for_up_to_a_limit(tiny, monk
     assert float(norms[1] / norms[0]) == pytest.approx(weight, rel=1e-2)
 
 
-def test_questions_come_from_easy_to_hard(tiny):
-    def by_id(replier, jobs):
+def first_step(trainer, earned):
+    """Each task earns a fixed reward. With None, the engine answers it rightly without the model."""
+
+    def fixed(replier, jobs):
         groups = roll_out(replier, jobs)
-        for (task, _), group in zip(jobs, groups, strict=True):
-            for rollout in group.rollouts:
-                object.__setattr__(rollout.rewards, "answer", {"0": 0.5, "1": 0.0, "2": 1.0}[task.id])
+        for at, (reward, group) in enumerate(zip((earned[int(task.id)] for task, _ in jobs), groups, strict=True)):
+            group.rollouts[:] = [replace(each, rewards=Rewards(answer=reward)) for each in group.rollouts]
+            if reward is None:
+                groups[at] = Group([Rollout(Rewards(answer=1), [])] * len(group.rollouts))
         return groups
 
-    trainer = trainer_for(tiny, "grpo", 2, easy_first=True)
-    reinforce(trainer, METHODS["grpo"], TASKS, LocalSampler(trainer.policy, 2048), by_id, 0)
-    assert [row for _, row in trainer.share(0, 3)] == [2, 0, 1]
+    return reinforce(trainer, METHODS["grpo"], TASKS, LocalSampler(trainer.policy, 2048), fixed, 0)
+
+
+@pytest.mark.parametrize(("earned", "order"), [([0.5, 0, 1], [2, 0, 1]), ([None, 0, 1], [2, 1, 0])])
+def test_questions_come_from_easy_to_hard_and_then_those_that_need_no_model(tiny, earned, order):
+    metrics = first_step(trainer := trainer_for(tiny, "grpo", 2, easy_first=True), earned)
+    assert [row for _, row in trainer.share(0, 3)] == order
     assert sorted(row for _, row in trainer.share(1, 3)) == [0, 1, 2]
+    assert metrics["uncalled_groups"] == pytest.approx(earned.count(None) / 3)
+
+
+def test_questions_that_all_need_no_model_are_refused_or_change_nothing(tiny):
+    with pytest.raises(UsageError, match="None of these questions is put to the model"):
+        first_step(trainer_for(tiny, "grpo", 1, easy_first=True), [None] * 3)
+    trainer = trainer_for(tiny, "grpo", 1)
+    before = {name: weight.clone() for name, weight in trainer.policy.weights.items()}
+    assert first_step(trainer, [None] * 3)["loss"] == 0
+    torch.testing.assert_close(trainer.policy.weights, before, atol=0, rtol=0)

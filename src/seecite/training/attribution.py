@@ -10,6 +10,8 @@ from seecite.agent.baselines.one_shot import Tag
 from seecite.agent.episode import Episode
 from seecite.agent.trace import Node, Step
 from seecite.core.items import Span
+from seecite.core.source import Source
+from seecite.evaluation.shown import matches
 from seecite.models.protocol import Request
 from seecite.training.data.tasks import Task, lies_in
 from seecite.training.methods import RewardScope, TokenAction
@@ -31,13 +33,11 @@ class Attribution:
     """Divides a finished episode's replies among its nodes. `requests` has one for each step of its trace."""
 
     def __init__(self, episode: Episode, conclusion: Conclusion, requests: Sequence[Request]) -> None:
-        self._episode, self._trace, self._conclusion, self._requests = (
-            episode,
-            episode.state.trace,
-            conclusion,
-            requests,
-        )
-        self._answer = self._trace.graph[-1].id
+        self._episode, self._conclusion, self._requests = episode, conclusion, requests
+        self._trace = trace = episode.state.trace
+        self._answer = trace.graph[-1].id
+        reads = [at for at, step in enumerate(trace.steps) if step.purpose == "read"]
+        self._glances = reads if episode.policy.answers_while_reading else []
 
     def actions(self, number: int, positions: Sequence[int]) -> list[TokenAction]:
         """For the tokens of a step's reply that end at these offsets."""
@@ -46,13 +46,15 @@ class Attribution:
 
     def dead_ends(self) -> frozenset[int]:
         """The nodes that the answer does not descend from, and the glances that it does not rest on."""
-        glances = (self._glance_node(at) for at, step in enumerate(self._trace.steps) if self._is_glance(step))
-        return frozenset({*(node.id for node in self._trace.searches), *glances} - self._trace.lineage([self._answer]))
+        nodes = {*(node.id for node in self._trace.searches), *map(self._glance_node, self._glances)}
+        return frozenset(nodes - self._trace.lineage([self._answer]))
 
     def valuable(self, task: Task) -> frozenset[int]:
-        """The nodes that brought evidence, by whichever tool."""
-        observations = self._episode.memory.observations
-        return frozenset(
+        """The nodes that brought evidence, by whichever tool, and the glances that read it rightly in vain."""
+        observations, steps = self._episode.memory.observations, self._trace.steps
+        right = (at for at in self._glances if task.answerable and matches(task, steps[at].reply.text.strip()))
+        in_vain = {self._glance_node(at) for at in right if any(map(task.place_of, self._seen(at)))} - {self._answer}
+        return frozenset(in_vain).union(
             node.id
             for node in self._trace.searches
             if any(task.place_of(each.source) for each in (*node.hits, *observations.get(node.id, ())))
@@ -63,7 +65,7 @@ class Attribution:
         if self._episode.strategy.tagged:
             blocks = [(span, TokenAction(self._answer, _BY_BLOCK[tag])) for tag, span in step.offsets.items()]
             return blocks, TokenAction(self._answer, "other")
-        if self._is_glance(step):
+        if number in self._glances:
             return [], TokenAction(self._glance_node(number), "glance")
         if step.offsets.keys() & {"evidence", "actions"}:
             return self._turn(number, step), TokenAction(self._answer, "derivation")
@@ -99,12 +101,12 @@ class Attribution:
         last = next(later, self._answer)
         return [node for node in self._trace.searches if steps[number].node < node.id <= last]
 
-    def _is_glance(self, step: Step) -> bool:
-        return step.purpose == "read" and self._episode.policy.answers_while_reading
+    def _seen(self, number: int) -> list[Source]:
+        return [view.item.source for view in self._requests[number].values["views"]]
 
     def _glance_node(self, number: int) -> int:
         """The answer's, if that rests on what the glance saw, as an abstention does on all. Or else its own."""
-        seen, cited = [view.item.source for view in self._requests[number].values["views"]], self._conclusion.evidence
+        seen, cited = self._seen(number), self._conclusion.evidence
         is_used = not cited or any(lies_in(entry.source, source) for entry in cited for source in seen)
         return self._answer if is_used else -1 - number
 

@@ -7,6 +7,7 @@ from itertools import batched
 
 import torch
 
+from seecite.core.errors import UsageError
 from seecite.models.protocol import Request
 from seecite.training.data.tasks import Task, is_drawn
 from seecite.training.loss import Credit, clipped_loss
@@ -21,6 +22,7 @@ type RollOut = Callable[[Replier, Sequence[Job]], list[Group]]
 
 _LARGEST_CORRECTION = 2.0
 _TRIALS = 2
+_UNCALLED = -1.0
 
 
 def imitate(trainer: Trainer, examples: Iterable[tuple[Request, str, bool]]) -> Metrics:
@@ -73,7 +75,10 @@ def _sampled(
 
 
 def _easiest_first(trainer: Trainer, tasks: Sequence[Task], roll_out: Callable[[list[Job]], list[Group]]) -> list[int]:
-    """The rows of the run's first epoch, by falling pass rate of the model as it starts. Partial credit breaks ties."""
+    """The rows of the run's first epoch, by falling pass rate of the model as it starts. Partial credit breaks ties.
+
+    What the engine answers without the model has nothing to teach it, and comes last.
+    """
     config = trainer.config
     rows = [trainer.shuffled_row(at, len(tasks)) for at in range(min(len(tasks), config.steps * config.batch))]
     ease = dict.fromkeys(rows, 0.0)
@@ -82,7 +87,10 @@ def _easiest_first(trainer: Trainer, tasks: Sequence[Task], roll_out: Callable[[
         for row, group in zip(some, roll_out(jobs), strict=True):
             earned = [rollout.rewards for rollout in group.rollouts]
             ease[row] = sum(own.answer + (own.derivation + own.perception) / 100 for own in earned)
+            ease[row] = ease[row] if group.calls else _UNCALLED
     ease = trainer.summed(ease)
+    if set(ease.values()) == {_UNCALLED}:
+        raise UsageError("None of these questions is put to the model. Train on others, or with --profile free.")
     return sorted(rows, key=lambda row: -ease[row])
 
 
@@ -145,5 +153,6 @@ def _summary(trainer: Trainer, groups: Sequence[tuple[Group, Credit]]) -> Metric
     shares["entropy"] = -sum(logprobs), len(logprobs)  # Its estimate from the samples, which a server gives too.
     shares["masked_share"] = sum(int((~credit.kept).sum()) for _, credit in groups), len(logprobs)
     shares["equal_groups"] = sum(not credit.advantages.any() for _, credit in groups), len(groups)
+    shares["uncalled_groups"] = sum(not group.calls for group, _ in groups), len(groups)
     parts, wholes = (trainer.summed({name: pair[side] for name, pair in shares.items()}) for side in (0, 1))
     return {name: parts[name] / max(wholes[name], 1) for name in shares}
