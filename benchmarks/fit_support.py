@@ -2,7 +2,7 @@
 
     python benchmarks/fit_support.py DATA WORK
 
-DATA holds the `multihop`, `charts` and `photos` sets. WORK keeps libraries and replies, so a second run is quick.
+DATA holds the `multihop` and `photos` sets. WORK keeps libraries and replies, so a second run is quick.
 """
 
 import argparse
@@ -22,6 +22,7 @@ from seecite.agent.profiles.guided.policy import GuidedPolicy
 from seecite.agent.profiles.guided.support import recognition_features
 from seecite.agent.prompting.caller import drive
 from seecite.agent.strategies import STRATEGIES
+from seecite.agent.understanding.question import understand
 from seecite.evaluation.answers import f1
 from seecite.evaluation.dataset import Dataset, Question
 from seecite.evaluation.journal import ReplayingModel
@@ -51,13 +52,12 @@ def candidates(data: Path, work: Path) -> Iterator[tuple[Question, list[Candidat
     multihop = Dataset.load(data / "multihop", "train")
     for dataset, withhold in [
         (Dataset.load(Path(__file__).parents[1] / "examples"), False),
-        (multihop.sample(80, seed=0), False),
+        (multihop.sample(120, seed=0), False),
         (multihop.sample(25, seed=0), True),
-        (Dataset.load(data / "charts", "train").sample(30, seed=0), False),
     ]:
         for question, episode in episodes(dataset, work, withhold):
-            if isinstance(policy := episode.policy, GuidedPolicy) and (own := policy.candidates.get(question.question)):
-                yield question, own
+            if isinstance(policy := episode.policy, GuidedPolicy) and understand(question.question).kind != "verdict":
+                yield question, policy.reader.candidates.get(question.question, [])
 
 
 def photo_matches(data: Path, work: Path) -> Iterator[list[Example]]:
@@ -78,7 +78,7 @@ def is_right(question: Question, candidate: Candidate) -> bool:
 def fit(name: str, questions: list[list[Example]], strength: float, precision: float) -> None:
     """The threshold is the lowest at which that share of the answers given is right."""
     features, right = zip(*(example for examples in questions for example in examples), strict=True)
-    model = LogisticRegression(C=1 / strength, max_iter=1000).fit(np.array(features)[:, 1:], right)
+    model = LogisticRegression(alpha=strength, max_iter=1000).fit(np.array(features)[:, 1:], right)
     best = [
         max((model.predict_proba([values[1:]])[0, 1], right) for values, right in examples)
         for examples in filter(None, questions)

@@ -6,11 +6,12 @@ from hypothesis import settings
 from PIL import Image
 
 from seecite import Library
+from seecite.agent.understanding import question
 from seecite.core import settings as seecite_settings
 from seecite.index.embedding import encoders
 from seecite.index.retrieval.signals import relevance
-from seecite.models import choose, extractor
-from tests.doubles import HashingEncoder, MockServer
+from seecite.models import choose
+from tests.doubles import HashingEncoder, MockServer, stand_in_for_text_models
 from tests.s3 import s3, s3_server  # noqa: F401
 from tests.serving import serving
 
@@ -38,7 +39,8 @@ def _light_networks(request, monkeypatch):
         monkeypatch.setattr(relevance, "_LOOKS_RANGE", {})  # Those cosines are the real encoders'.
         monkeypatch.setattr(relevance, "_MEANING_RANGE", {})
         monkeypatch.setattr(relevance, "_USUAL_RANGE", (0.3, 0.8))
-        monkeypatch.setattr(extractor, "extract", lambda question, passage, device: {})
+        stand_in_for_text_models(monkeypatch.setattr)
+    question.understand.cache_clear()
 
 
 @pytest.fixture(scope="session")

@@ -13,8 +13,11 @@ from typing import ClassVar
 import numpy as np
 
 from seecite import Reply
+from seecite.agent.understanding import classifiers
 from seecite.core.items import Span
+from seecite.core.terms import stems
 from seecite.models.grids import PatchGrid, TileGrid
+from seecite.models.text import extractor, reranker
 
 
 @dataclass
@@ -123,11 +126,30 @@ REFUTED = {"reasoning": "", "supported": False}
 def extractor_of(answers):
     """An extractor that is sure of `answers[words]` for any question that holds those words."""
 
-    def extract(question, passage, device):
+    def extract(question, passage):
         wanted = [answer for words, answer in answers.items() if words in question and answer in passage]
         return {Span(passage.index(answer), passage.index(answer) + len(answer)): 0.95 for answer in wanted}
 
     return extract
+
+
+def shared_words(question, passage):
+    """A reranker that goes by the share of the question's words that the passage has."""
+    return 20 * len(stems(question) & stems(passage)) / max(len(stems(question)), 1) - 13
+
+
+def plain_classes(classifier, text):
+    """Classifiers to which a question is a look-up, or a yes or no on how something looks. No line is special."""
+    if classifier == "kind":
+        return {"verdict": 0.6, "picture": 0.4} if text.startswith("Is ") else {"fact": 1.0}
+    return {"-" if classifier == "operation" else "other": 1.0}
+
+
+def stand_in_for_text_models(replace=setattr):
+    replace(extractor, "extract", lambda question, passage: {})
+    replace(reranker, "score", shared_words)
+    replace(classifiers, "of_text", plain_classes)
+    replace(classifiers, "of_words", lambda classifier, text: {})
 
 
 def completion(text, finish_reason="stop"):

@@ -15,6 +15,7 @@ from PIL.Image import Image
 from seecite.agent.agent import Agent
 from seecite.agent.answer import Answer
 from seecite.agent.conversation import Turn
+from seecite.agent.outcomes.caveats import of_one_file
 from seecite.agent.strategies import strategy_named
 from seecite.agent.trace import Event
 from seecite.agent.wording import checked_question
@@ -208,7 +209,7 @@ class Library:
         paths = [path for path in sorted(scope.catalogue.by_file) if scope.paths is None or path in scope.paths]
         for done, path in enumerate(paths):
             on_progress(Progress(path, done, len(paths)))
-            yield path, self.ask(question, within=path, **options)
+            yield path, of_one_file(self.ask(question, within=path, **options))
 
     def extract(
         self,

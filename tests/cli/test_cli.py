@@ -113,7 +113,7 @@ def test_each_file_gets_a_row_and_the_csv_holds_no_formula(seecite, expert, serv
     server.replies["answer"] = draft("=40 euros")
     status, out, _ = seecite("ask", "What is the rent?", *expert, "--each", "--csv", "out.csv")
     assert status == 0
-    assert re.search(r"lease.pdf +=40 euros +page 2: “The rent.*other.pdf +not in this file", out, re.S)
+    assert re.search(r"lease.pdf +=40 euros +page 2: “The rent.*other.pdf +no direct answer", out, re.S)
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = [(Path(row["file"]).name, row["answer"], row["places"]) for row in csv.DictReader(file)]
     assert rows == [("lease.pdf", "'=40 euros", "page 2"), ("other.pdf", "", "")]

@@ -25,7 +25,7 @@ def test_the_default_model_is_described_without_loading_anything():
         "print(model.name, model.profile, model.grid, {'torch', 'transformers'} & set(sys.modules))"
     )
     printed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
-    assert printed.strip() == f"{SMALL} guided {TileGrid()} set()"
+    assert printed.strip() == f"google/flan-t5-base with {SMALL} guided {TileGrid()} set()"
 
 
 def test_first_requests_at_once_load_the_model_once():

@@ -17,7 +17,7 @@ from tests.files import write_pdf
 FACTS = {
     "Mira": "Mira was born in Tarnow.",
     "Tarnow": "Tarnow lies on the river Biala.",
-    "Oslo": "Oslo has a harbour.",
+    "Oslo": "Oslo has a harbour, and a river runs through it.",
 }
 
 

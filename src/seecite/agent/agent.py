@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 
 from PIL.Image import Image
 
-from seecite.agent.answer import Answer, Citation, Conclusion, Usage
+from seecite.agent.answer import Answer, Usage
 from seecite.agent.conversation import Turn
 from seecite.agent.episode import Episode
 from seecite.agent.loop import run_episode
 from seecite.agent.memory.graph import Memory
+from seecite.agent.outcomes.caveats import of_one_file
+from seecite.agent.outcomes.reply import reply_to
 from seecite.agent.profiles import PROFILES
 from seecite.agent.prompting.caller import ModelCaller, drive
 from seecite.agent.prompting.templates import Prompts
@@ -22,7 +24,6 @@ from seecite.models.protocol import Model
 from seecite.tools.labels import Label
 from seecite.tools.toolbox import Toolbox
 
-_CLOSEST = 3
 _TOPICS_AT_ONCE = 6
 
 
@@ -51,19 +52,15 @@ class Agent:
         on_event: Callable[[Event], None] | None = None,
         history: Sequence[Turn] = (),
     ) -> Answer:
-        started, episode = time.perf_counter(), self.episode(question, photo, tools)
-        state = episode.state
-        state.on_event = on_event
-        if history:
-            state.question = state.node.query = drive(episode.profile.restate(episode, history), self.model.generate)
-        conclusion = drive(run_episode(episode), self.model.generate)
-        answer = _answer(conclusion, state.trace, tools, time.perf_counter() - started)
-        state.stream(answer.text if answer.answered else "")
-        return answer
+        episode = self.episode(question, photo, tools)
+        episode.state.on_event = on_event
+        return self._run(episode, history)
 
     def field(self, name: str, description: str, tools: Toolbox) -> Answer:
         """The value of a named field, such as "due date", in the one file that the tools are kept to."""
-        return self.answer(f"What is the {name}? {description}".strip(), None, tools)
+        episode = self.episode(f"What is the {name}? {description}".strip(), None, tools)
+        episode.state.field_name = name.replace("_", " ")
+        return of_one_file(self._run(episode, ()))
 
     def label_topics(
         self, topics: Sequence[int], tools: Toolbox, on_progress: Callable[[int], None]
@@ -76,29 +73,19 @@ class Agent:
             labels |= drive(episode.profile.label_topics(episode, batch), self.model.generate)
         return labels
 
-
-def _answer(conclusion: Conclusion, trace: Trace, tools: Toolbox, seconds: float) -> Answer:
-    guess, replies = conclusion.guess, [step.reply for step in trace.steps]
-    usage = Usage(
-        model_calls=len(replies),
-        prompt_tokens=sum(reply.prompt_tokens for reply in replies),
-        visual_tokens=sum(reply.visual_tokens for reply in replies),
-        output_tokens=sum(reply.output_tokens for reply in replies),
-        seconds=seconds,
-    )
-    caveats = [*conclusion.caveats, *_not_searched(tools)]
-    if conclusion.objection is None:
-        citations = dict.fromkeys(Citation(entry.source, entry.quote) for entry in conclusion.evidence)
-        return Answer(True, guess, conclusion.explanation, guess, list(citations), [], usage, trace, caveats)
-    failed = bool(trace.steps and trace.steps[-1].error and not guess)
-    text = f"{'No answer' if failed else 'Not in these files'}: {conclusion.objection}."
-    # The reasoning behind a withheld answer would give that answer away.
-    explanation = "" if guess else conclusion.explanation
-    closest = list({hit.source: hit for node in trace.graph for hit in node.hits}.values())[:_CLOSEST]
-    return Answer(False, text, explanation, guess, [], closest, usage, trace, caveats)
-
-
-def _not_searched(tools: Toolbox) -> list[str]:
-    stale = len(tools.files.stale)
-    changed = f"Files that have changed or gone were left out ({stale}); index again to include them."
-    return [caveat for caveat in (stale and changed, tools.files.to_come) if caveat]
+    def _run(self, episode: Episode, history: Sequence[Turn]) -> Answer:
+        started, state = time.perf_counter(), episode.state
+        if history:
+            state.question = state.node.query = drive(episode.profile.restate(episode, history), self.model.generate)
+        conclusion = drive(run_episode(episode), self.model.generate)
+        replies = [step.reply for step in state.trace.steps]
+        usage = Usage(
+            model_calls=len(replies),
+            prompt_tokens=sum(reply.prompt_tokens for reply in replies),
+            visual_tokens=sum(reply.visual_tokens for reply in replies),
+            output_tokens=sum(reply.output_tokens for reply in replies),
+            seconds=0.0,
+        )
+        answer = reply_to(state, conclusion, episode.tools, usage)
+        state.stream(answer.text if answer.answered else "")
+        return replace(answer, usage=replace(usage, seconds=time.perf_counter() - started))

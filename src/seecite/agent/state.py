@@ -17,6 +17,8 @@ class AgentState:
     photo: Image | None
     trace: Trace
     on_event: Callable[[Event], None] | None = None
+    field_name: str = ""
+    """Set where the question is for the value of a named field."""
     items: dict[Source, Item] = field(default_factory=dict)
     """The item behind each piece of evidence and each remembered visual."""
     searched: set[tuple[object, ...]] = field(default_factory=set)

@@ -10,11 +10,10 @@ from seecite.agent.prompting.caller import ModelCaller, NoUsableReplyError, driv
 from seecite.agent.prompting.templates import Prompts
 from seecite.agent.state import AgentState
 from seecite.agent.trace import Trace
-from seecite.agent.wording import ANY_LINE
 from seecite.core.errors import ModelError
 from seecite.core.terms import content_words, terms
 from seecite.evaluation.dataset import Question
-from seecite.models.formats import Phrase, Schema
+from seecite.models.formats import ANY_LINE, Phrase, Schema
 from seecite.models.protocol import Message, Model, Request
 
 _REPLY_TOKENS = 1024

@@ -16,6 +16,7 @@ from seecite.models.lazy import LazyModel
 from seecite.models.llama_cpp import LlamaCppModel, is_gguf
 from seecite.models.protocol import Model
 from seecite.models.regions import with_usual_regions
+from seecite.models.text.instructed import TextFirst
 from seecite.runtime.devices import has_accelerator
 
 log = logging.getLogger(__name__)
@@ -90,7 +91,8 @@ def _local_model(name: str, adapter: str | None, device: str | None, is_unnamed:
             if adapter or not is_unnamed:
                 raise
             log.warning("%s Meanwhile, answering with %s.", error, SMALL)
-    return LazyModel(SMALL, profile_of(SMALL), grid_of(SMALL), lambda: load(SMALL))
+    small = LazyModel(SMALL, profile_of(SMALL), grid_of(SMALL), lambda: load(SMALL))
+    return TextFirst(small) if is_unnamed else small
 
 
 def _loaded(name: str, adapter: str | None, device: str | None, attention: bool) -> Model:

@@ -12,6 +12,8 @@ from pydantic import BaseModel, ValidationError
 
 from seecite.core.items import Span
 
+ANY_LINE = r"[^\s][^\n]{0,119}"
+
 
 class MalformedReplyError(ValueError):
     """A reply that is not in the format asked for. The message is shown to the model."""
@@ -108,6 +110,18 @@ class Phrase:
 
     def offsets(self, text: str) -> dict[str, Span]:
         return {"text": Span(_after_thinking(text), len(text))}
+
+
+@dataclass(frozen=True)
+class ShortAnswer(Phrase):
+    """The answer to a question on a passage: a few words or, where there are options, one of those."""
+
+    pattern: str | None = ANY_LINE
+    options: tuple[str, ...] = ()
+
+    @classmethod
+    def one_of(cls, *options: str) -> ShortAnswer:
+        return cls(f"({'|'.join(map(re.escape, options))})\\.?", options)
 
 
 @dataclass(frozen=True)

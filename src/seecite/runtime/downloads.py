@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 # Repositories often carry the same weights in several formats. Safetensors cannot run code.
 _NEEDED_FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+_WEIGHTS = (".safetensors", ".gguf")
 _LONGEST_WAIT = 24 * 3600
 _IGNORED_FILES = ["onnx/*", "openvino/*"]
 
@@ -43,7 +44,10 @@ def model_folder(name: str, patterns: list[str] = _NEEDED_FILES) -> str:
     download = partial(snapshot_download, name, allow_patterns=patterns, ignore_patterns=_IGNORED_FILES)
     try:
         with suppress(LocalEntryNotFoundError):
-            return str(download(local_files_only=True))
+            local = Path(download(local_files_only=True))
+            # Another process may be in the middle of fetching it, and the weights come last.
+            if any(file.suffix in _WEIGHTS for file in local.rglob("*")):
+                return str(local)
         files: Any = download(dry_run=True)
         size = sum(file.file_size or 0 for file in files if file.will_download)
         log.info("Downloading %s (%.1f GB); this happens once.", name, size / 1e9)

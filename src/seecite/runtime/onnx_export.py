@@ -10,7 +10,8 @@ from onnxruntime.quantization import quantize_dynamic
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from tokenizers import Tokenizer
 
-from seecite.runtime.onnx_models import GRAPH_FILE, TOKENIZER_FILE
+from seecite.runtime.onnx_models import GRAPH_FILE
+from seecite.runtime.prepared import TOKENIZER_FILE
 
 
 def export(

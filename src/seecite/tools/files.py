@@ -7,11 +7,15 @@ from datetime import datetime
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from seecite.core.paths import is_remote
+from seecite.index.ingest.scan import FolderScan
 from seecite.index.retrieval.scope import Scope
 from seecite.index.storage.catalogue import Catalogue
 from seecite.index.storage.records import Stage
+from seecite.index.storage.roots import load_roots
 from seecite.readers.kinds import kind_of
 
+_MOST_TO_SCAN = 3000
 _LACKING: dict[Stage, str] = {
     "words": "all",
     "vectors": "all but the keywords",
@@ -59,6 +63,23 @@ class Files:
     def paths(self) -> list[str]:
         """Of all in scope, without a look at whether they have changed."""
         return self._scope.ordered_paths
+
+    @property
+    def in_library(self) -> int:
+        return len(self._scope.catalogue.files)
+
+    def unread(self) -> dict[str, str]:
+        """The files that a search cannot see, each with the cause. Those that were excluded on purpose are left out."""
+        scope, location = self._scope, self._scope.searcher.store.location
+        records = scope.catalogue.files
+        unread = {path: own.problem for path, own in records.items() if own.problem and scope.includes(path)}
+        # Listing a bucket or a very large folder would take longer than the question.
+        if scope.paths is None and len(records) <= _MOST_TO_SCAN:
+            roots = load_roots(location)
+            scan = FolderScan.of([root for root in roots if not is_remote(root)], roots, location, ())
+            unread |= {each.path: each.reason for each in scan.unsupported}
+            unread |= {path: "it is not indexed yet" for path in scan.found if path not in records}
+        return unread
 
     @property
     def stale(self) -> list[str]:

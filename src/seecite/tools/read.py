@@ -31,6 +31,17 @@ class Read:
     def first_item(self, path: str) -> Item | None:
         return self._first(path, lambda source: True)
 
+    def sources(self, path: str) -> list[Source]:
+        """The places of a file's items, in order."""
+        catalogue = self._scope.catalogue
+        return [catalogue.sources[item_id] for item_id in catalogue.by_file.get(path, [])]
+
+    def beside(self, source: Source, step: int) -> Item | None:
+        """The item that comes this many after another in its file or attachment, or before it."""
+        own = [each for each in self.sources(source.path) if each.member == source.member]
+        at = own.index(source) + step if source in own else -1
+        return next(iter(self.items(own[at : at + 1])), None) if at >= 0 else None
+
     def clip(self, path: str, start: float, end: float) -> Item | None:
         """Any part of a recording as one item, with the words of the spans that it touches."""
         end = min(end, start + _LONGEST_CLIP)

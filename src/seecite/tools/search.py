@@ -15,6 +15,7 @@ from seecite.index.retrieval.signals import relevance
 from seecite.index.retrieval.signals.subjects import Subjects
 
 _SECOND_LOOK = 50
+_ANY_NUMBER = 10**6
 
 
 class Search:
@@ -49,6 +50,12 @@ class Search:
         """How well each picture fits a description, as a cosine."""
         encoder = self._scope.searcher.picture_encoder
         return np.asarray(encoder.documents(pictures) @ encoder.query(description))
+
+    def closeness(self, query: str, texts: Sequence[str]) -> list[float]:
+        """How close each text is to a query in meaning, from 0 to 1."""
+        encoder = self._scope.searcher.text_encoder
+        cosines = encoder.documents(texts) @ encoder.query(query)
+        return [relevance.of_meaning(float(cosine), encoder.name, _ANY_NUMBER) for cosine in cosines]
 
     def _distinct(self, ranked: Iterable[RetrievedItem]) -> Iterator[RetrievedItem]:
         """Identical copies of a file make one hit."""

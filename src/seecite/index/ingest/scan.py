@@ -35,6 +35,8 @@ class FolderScan:
     found: list[str] = field(default_factory=list)
     failed: list[Failure] = field(default_factory=list)
     skipped: list[Failure] = field(default_factory=list)
+    unsupported: list[Failure] = field(default_factory=list)
+    """Those of the skipped files on disk that are of a kind that cannot be read."""
     unwanted: set[str] = field(default_factory=set)
     """The skipped files and folders whose entries are to leave the library."""
     unlisted: set[str] = field(default_factory=set)
@@ -108,6 +110,7 @@ class FolderScan:
     def _sort(self, path: Path, root: Path) -> None:
         if format_of(path) is None:
             self._skip(path, why_unsupported(path))
+            self.unsupported.append(self.skipped[-1])
         elif printable(path) != str(path):
             self.failed.append(Failure(printable(path), "its name is not valid UTF-8; rename it"))
         elif not path.is_file():

@@ -9,7 +9,7 @@ from seecite.agent.episode import Episode
 from seecite.agent.grounding.quotes import closest_sentence, occurrences
 from seecite.agent.prompting.views import View
 from seecite.agent.trace import INSUFFICIENT, NO_RELEVANT_INFORMATION
-from seecite.agent.wording import answer_type, premises
+from seecite.agent.understanding.question import understand
 from seecite.core.items import Item, short_title
 from seecite.core.values import value_of
 from seecite.models.formats import Phrase, Schema, Tagged
@@ -41,7 +41,7 @@ class LabelTeacher:
 
     def _bind(self, request: Request) -> Any:
         question = self._task.question
-        return {"need": question, "constraints": premises(question)[:6], "answer_type": answer_type(question)}
+        return {"need": question, "answer_type": understand(question).answer_type}
 
     def _route(self, request: Request) -> Any:
         tools = self._episode.tools
@@ -137,7 +137,7 @@ class LabelTeacher:
         relevant = [view for view in views if self._task.answerable and self._task.place_of(view.item.source)]
         places = {self._task.place_of(view.item.source) for view in relevant}
         is_all = bool(relevant) and len(places) == len(self._task.evidence)
-        is_visible = any(view.shows_pixels for view in relevant) or answer_type(self._task.question) == "yes or no"
+        is_visible = any(view.shows_pixels for view in relevant) or self._task.wants_a_verdict
         return (is_all and is_visible) or any(occurrences(self._gold, view.text) for view in relevant)
 
     def _missing(self, views: Sequence[View] = ()) -> list[Item]:

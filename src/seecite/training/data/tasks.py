@@ -9,7 +9,6 @@ from pathlib import Path
 from seecite.agent.agent import Agent
 from seecite.agent.episode import Episode
 from seecite.agent.grounding.quotes import best_quote, occurrences
-from seecite.agent.wording import answer_type
 from seecite.core.errors import MissingPathError, UsageError
 from seecite.core.items import Item
 from seecite.core.keys import key_of
@@ -17,6 +16,7 @@ from seecite.core.paths import absolute, is_remote
 from seecite.core.retrieval import Query, RetrievedItem
 from seecite.core.source import Source
 from seecite.core.terms import terms
+from seecite.evaluation.answers import VERDICTS
 from seecite.evaluation.dataset import Place, Question, blaming_line
 from seecite.index.retrieval.scope import Scope
 from seecite.library import Library, load_photo
@@ -35,6 +35,10 @@ class Task(Question):
     @property
     def answerable(self) -> bool:
         return bool(self.answers) and not self.withheld
+
+    @property
+    def wants_a_verdict(self) -> bool:
+        return any(terms(answer) in VERDICTS for answer in self.answers)
 
     @property
     def key(self) -> str:
@@ -143,7 +147,7 @@ def gold_words(task: Task, item: Item) -> str | None:
     if (place := task.place_of(item.source)) and place.quote:
         # A picture has no words to look the quote up in.
         return place.quote if item.visual or occurrences(place.quote, item.text) else None
-    is_literal = task.answers and answer_type(task.question) != "yes or no"
+    is_literal = task.answers and not task.wants_a_verdict
     span = best_quote(task.answers[0], task.question, item) if is_literal else None
     return span and " ".join(item[span].split())
 

@@ -3,7 +3,8 @@ import math
 import pytest
 
 from seecite import Reply
-from seecite.models import extractor
+from seecite.agent.profiles.guided import methods
+from seecite.models.text import extractor
 from tests.doubles import ScriptedModel, extractor_of
 
 
@@ -32,13 +33,17 @@ def _extractor(monkeypatch):
     monkeypatch.setattr(extractor, "extract", extractor_of(known))
 
 
-def test_agreement_settles_a_question_with_one_call_and_one_tile(report):
+@pytest.fixture
+def reading_only(monkeypatch):
+    """A table is read by the model only where a query cannot answer."""
+    monkeypatch.setattr(methods, "_BY_KIND", {})
+
+
+def test_agreement_settles_a_question_with_one_call(report):
     model = small_model(says(" Ferry Terminal.", 0.8))
     answer = report.ask("Which station was the busiest?", within="*.pdf", model=model)
     assert (answer.text, answer.usage.model_calls) == ("Ferry Terminal", 1)
     assert answer.citations[0].quote.startswith("The busiest station was Ferry")
-    pictures = [part for part in answer.trace.steps[0].prompt[0].parts if not isinstance(part, str)]
-    assert [max(picture.width, picture.height) for picture in pictures] == [512]
 
 
 def test_words_that_merely_occur_in_the_source_are_withheld(report):
@@ -47,28 +52,38 @@ def test_words_that_merely_occur_in_the_source_are_withheld(report):
     assert answer.closest
 
 
-def test_an_answer_about_another_year_is_withheld(report):
-    answer = report.ask("How many trips did riders make in 2019?", model=small_model(*[says("412,000", 0.3)] * 3))
-    assert (answer.answered, answer.guess) == (False, "412,000")
+def test_an_answer_about_another_year_is_withheld(report, marked):
+    question = marked("fact number - | How many trips did riders make in [period:2019]?")
+    answer = report.ask(question, model=small_model(*[says("412,000", 0.9)] * 3))
+    assert (answer.outcome, answer.guess) == ("not_found", "412,000")
+    assert "2019" in answer.text
 
 
-def test_the_extractors_candidate_wins_when_the_model_finds_it_likely_too(report):
+def test_the_extractors_candidate_wins_when_the_model_finds_it_likely_too(report, reading_only):
     model = small_model(*[says("18", 0.4, offered=0.38)] * 3)
     answer = report.ask("How many bikes does Docklands have?", model=model)
     assert model.requests[0].candidates == ("265",)
     assert (answer.text, answer.citations[0].quote) == ("265", "Docklands | 18 | 265 | 36,900")
 
 
-def test_the_extractor_does_not_overrule_a_model_that_declines(report):
+def test_the_extractor_does_not_overrule_a_model_that_declines(report, reading_only):
     model = small_model(*[says(" no relevant information", 0.6, offered=0.38)] * 3)
     answer = report.ask("How many bikes does Docklands have?", model=model)
     assert (answer.answered, answer.guess) == (False, "265")
 
 
-def test_a_difference_is_read_as_two_numbers_and_worked_out_by_code(report):
-    model = small_model(says("412,000", 0.6), says("355,000", 0.6))
-    answer = report.ask("How many more trips were made in 2025 than in 2024?", model=model)
-    assert (answer.text, answer.explanation) == ("57,000", "412000 - 355000 = 57,000")
+def test_a_difference_is_read_as_two_numbers_and_worked_out_by_code(report, marked):
+    model = small_model(says("412,000", 0.9), says("355,000", 0.9))
+    question = marked(
+        "calculation number difference | How many more [field:trips] in [period:2025] than [period:2024]?"
+    )
+    answer = report.ask(question, model=model)
+    assert (answer.text, answer.explanation) == ("57,000", "2025: 412,000; 2024: 355,000. 412000 - 355000 = 57,000")
+
+
+PRICES = (
+    "calculation money difference | What is the difference in [field:price] between [subject:Gare] and [subject:Port]?"
+)
 
 
 @pytest.mark.parametrize(
@@ -80,22 +95,18 @@ def test_a_difference_is_read_as_two_numbers_and_worked_out_by_code(report):
         ("1.250", "1,246.5"),
     ],
 )
-def test_prices_with_decimal_commas_are_subtracted_whole(library, folder, monkeypatch, price, told):
-    monkeypatch.setattr(extractor, "extract", extractor_of({"Gare": price, "Port": "3,50"}))
+def test_prices_with_decimal_commas_are_subtracted_whole(library, folder, marked, price, told):
     (folder / "prices.csv").write_text(f"Cafe;Price\nPort;3,50\nGare;{price}\n")
     library.add(folder)
-    model = small_model(says(price, 0.6), says("3,50", 0.6))
-    answer = library.ask("What is the difference in price between Gare and Port?", model=model)
-    assert answer.text == told
+    assert library.ask(marked(PRICES), model=small_model()).text == told
 
 
-def test_a_number_in_prose_that_could_be_read_in_two_ways_is_not_calculated_with(library, folder, monkeypatch):
+def test_a_number_in_prose_that_could_be_read_in_two_ways_is_not_calculated_with(library, folder, monkeypatch, marked):
     monkeypatch.setattr(extractor, "extract", extractor_of({"Gare": "1.250", "Port": "3,50"}))
     (folder / "prices.txt").write_text("The price at Port is 3,50. The price at Gare is 1.250 now.")
     library.add(folder)
-    model = small_model(says("1.250", 0.6), says("3,50", 0.6))
-    answer = library.ask("What is the difference in price between Gare and Port?", model=model)
-    assert answer.text.startswith("Not in these files: 1.250 stands among decimal commas")
+    answer = library.ask(marked(PRICES), model=small_model(says("1.250", 0.9), says("3,50", 0.9)))
+    assert answer.text == "- Gare: 1.250 [1]\n- Port: 3,50 [2]"
 
 
 @pytest.fixture
@@ -119,14 +130,14 @@ def accounts(library, folder):
         ("tax in 2023", "(40)", "40", "-40"),
     ],
 )
-def test_an_answer_is_its_cells_whole_value(accounts, monkeypatch, asked, extracted, said, told):
+def test_an_answer_is_its_cells_whole_value(accounts, reading_only, monkeypatch, asked, extracted, said, told):
     monkeypatch.setattr(extractor, "extract", extractor_of({asked: extracted}))
     answer = accounts.ask(f"What was {asked}?", model=small_model(says(said, 0.8)))
     assert answer.text == told
     assert answer.citations[0].quote.lower().startswith(asked.partition(" in ")[0])
 
 
-def test_another_years_cell_is_withheld(accounts, monkeypatch):
+def test_another_years_cell_is_withheld(accounts, reading_only, monkeypatch):
     monkeypatch.setattr(extractor, "extract", extractor_of({"revenue": "9000"}))
     model = small_model(*[says("9000", 0.9)] * 3)
     answer = accounts.ask("What was revenue in 2023?", model=model)
@@ -134,8 +145,28 @@ def test_another_years_cell_is_withheld(accounts, monkeypatch):
     assert (answer.answered, answer.guess) == (False, "9000")
 
 
-def test_a_difference_takes_brackets_as_a_minus(accounts, monkeypatch):
+def test_a_difference_takes_brackets_as_a_minus(accounts, monkeypatch, marked):
     monkeypatch.setattr(extractor, "extract", extractor_of({"2024": "3,000", "2023": "1,250"}))
-    model = small_model(says("3,000", 0.6), says("1,250", 0.6))
-    answer = accounts.ask("What is the difference in net income between 2024 and 2023?", model=model)
-    assert (answer.text, answer.explanation) == ("4,250", "abs(3000 - (-1250)) = 4,250")
+    question = marked(
+        "calculation money difference | Change in [field:net income] from [period:2024] to [period:2023]?"
+    )
+    answer = accounts.ask(question, model=small_model(says("3,000", 0.9), says("1,250", 0.9)))
+    assert answer.text == "4,250" and answer.explanation.endswith("3000 - (-1250) = 4,250")
+
+
+def test_a_yes_or_no_stands_only_where_the_model_is_nearly_certain(library, folder, marked):
+    (folder / "pets.md").write_text("The office opens at nine. Dogs are not allowed in the office.")
+    library.add(folder)
+    question = marked("verdict - - | are dogs allowed")
+    sure, unsure = (library.ask(question, model=small_model(says("No", chance))) for chance in (0.97, 0.7))
+    assert (sure.text, sure.citations[0].quote) == ("No", "Dogs are not allowed in the office.")
+    assert (unsure.outcome, unsure.guess) == ("passage", "No")
+
+
+def test_a_picture_is_shown_only_where_words_will_not_do(report, marked):
+    for kind, pictures in [("fact", 0), ("picture", 1)]:
+        model = small_model(*[says("Ferry Terminal", 0.9)] * 2)
+        report.ask(
+            marked(f"{kind} other - | Which station was the busiest, says the {kind}?"), within="*.pdf", model=model
+        )
+        assert len(model.requests[0].pictures) == pictures

@@ -4,9 +4,7 @@ import re
 
 import pytest
 
-from seecite.agent.profiles.guided.photo import referent_in
-from seecite.agent.wording import answer_type
-from seecite.models import extractor
+from seecite.models.text import extractor
 from tests.agent.profiles.guided.test_policy import says, small_model
 from tests.doubles import extractor_of, names
 
@@ -51,63 +49,55 @@ def test_a_name_is_followed_where_files_have_no_titles(library, folder):
     assert (answer.text, names(c.source for c in answer.citations)) == ("1987", ["x1.txt", "x2.txt"])
 
 
-def test_which_came_first_is_worked_out_by_code_and_other_choices_are_bounded(library, folder):
+def test_which_came_first_is_worked_out_by_code_and_other_choices_are_bounded(library, folder, marked):
     (folder / "a.md").write_text("# Northwind (firm)\nIt has 2000 bikes. It was founded in May 1987.")
     (folder / "b.md").write_text("# Southgate & Co.\nIt was founded in 1964.")
     library.add(folder)
-    for word, expected in [("first", "Southgate & Co."), ("later", "Northwind")]:
-        answer = library.ask(f"Which was founded {word}, Northwind or Southgate & Co?", model=small_model())
+    sides = "[subject:Northwind] or [subject:Southgate & Co]?"
+    for word, expected in [("earlier", "Southgate & Co."), ("later", "Northwind")]:
+        answer = library.ask(marked(f"choice - {word} | Which was founded {word}, {sides}"), model=small_model())
         assert (answer.text, len(answer.citations)) == (expected, 2)
     model = small_model(says("Northwind", 0.6))
-    library.ask("Which has more bikes, Northwind or Southgate & Co?", model=model)
+    library.ask(marked(f"choice - - | Which makes bikes, {sides}"), model=model)
     assert re.fullmatch(model.requests[0].format.pattern, "Southgate & Co.")
     assert not re.fullmatch(model.requests[0].format.pattern, "2000")
 
 
 @pytest.mark.parametrize(("side", "name", "price"), [("left", "Kettle", "35 euros"), ("right", "Toaster", "48 euros")])
 def test_the_thing_picked_out_of_a_photo_is_cropped_recognised_and_read_about(
-    catalogue, two_products, side, name, price
+    catalogue, two_products, marked, side, name, price
 ):
-    assert catalogue.ask(f"Which product is on the {side}?", image=two_products, model=small_model()).text == name
+    assert (
+        catalogue.ask(
+            marked(f"identity - - | What is [referent:on the {side}]?"), image=two_products, model=small_model()
+        ).text
+        == name
+    )
     model = small_model(says(price, 0.9))
-    answer = catalogue.ask(f"How much does the product on the {side} cost?", image=two_products, model=model)
+    question = marked(f"fact money - | How much does [referent:the product on the {side}] cost?")
+    answer = catalogue.ask(question, image=two_products, model=model)
     assert (answer.text, answer.explanation) == (price, f"The photo looks like {name}.")
     assert model.requests[0].text.endswith(f"How much does {name} cost?\nGive a very brief answer.")
 
 
-def test_a_photo_that_is_like_nothing_gets_no_answer(catalogue, two_products):
+def test_a_photo_that_is_like_nothing_gets_no_answer(catalogue, two_products, marked):
     two_products.paste("#999", (0, 0, 400, 200))
-    assert not catalogue.ask("What is this?", image=two_products, model=small_model()).answered
+    answer = catalogue.ask(marked("identity - - | What is [referent:this]?"), image=two_products, model=small_model())
+    assert answer.outcome == "not_found"
 
 
-def test_a_broad_question_is_answered_in_quotes_and_differing_figures_are_set_side_by_side(library, folder):
+def test_a_broad_question_is_answered_in_quotes_and_differing_figures_are_set_side_by_side(library, folder, marked):
     (folder / "audit.txt").write_text("The fleet had 900 bikes in 2025. Staff numbers fell in the spring.")
     (folder / "report.txt").write_text("The fleet had 950 bikes in 2025. The fleet had 800 bikes in 2024.")
     library.add(folder)
-    answer = library.ask("Compare these reports", model=small_model())
+    answer = library.ask(marked("comparison - - | Compare these"), model=small_model())
     claims, disagreements = answer.text.split("The sources disagree:")
     assert "Staff numbers fell" in claims and "800 bikes" in claims
-    assert "900 bikes" in disagreements and "950 bikes" in disagreements and disagreements.endswith("[3][4]")
+    assert "900 bikes" in disagreements and "950 bikes" in disagreements
     assert len(answer.citations) == 4
-    assert not library.ask("Summarise what is said about penguins", model=small_model()).answered
-
-
-@pytest.mark.parametrize(
-    ("history", "question", "meant"),
-    [
-        ([("Who made the Seaspray?", "Northwind Works")], "Where is it?", "Where is Northwind Works?"),
-        ([("How heavy is the Seaspray?", "12 kg")], "What is its price?", "What is Seaspray's price?"),
-        (
-            [("Sales in Hillside in 2025?", "7"), ("And in 2024?", "5")],
-            "What about Docklands?",
-            "Sales in Docklands in 2024?",
-        ),
-        ([("Who made the Seaspray?", "Northwind Works")], "What is the rent?", "What is the rent?"),
-    ],
-)
-def test_a_follow_up_takes_its_context(report, history, question, meant):
-    trace = report.ask(question, history=history, model=small_model(*["0"] * 6)).trace
-    assert (trace.question, trace.searches[0].query) == (question, meant)
+    assert not library.ask(
+        marked("summary - - | Summarise what is said about [topic:penguins]"), model=small_model()
+    ).answered
 
 
 @pytest.mark.parametrize("strategy", ["mmr2", "vimrag", "react", "summary", "no-mmr2", "no-evisrag", "no-vimrag"])
@@ -120,19 +110,3 @@ def test_every_strategy_keeps_to_the_same_limit_on_sources(library, folder, stra
     answer = library.ask("What does the maker sell?", strategy=strategy, model=model)
     assert answer.guess == "a bell"
     assert len(answer.trace.retrieved) <= 8
-
-
-@pytest.mark.parametrize(
-    ("question", "referent", "kind"),
-    [
-        ("Which country does this product come from?", "this product", "phrase"),
-        ("How much is the jar on the top right?", "the jar on the top right", "number"),
-        ("Is the leftmost plant edible?", "the leftmost plant", "yes or no"),
-        ("Who makes the red carton?", "the red carton", "phrase"),
-        ("Compared to 2020, what changed?", "", "phrase"),
-        ("Can you tell me the rent?", "", "phrase"),
-        ("Please summarise the lease", "", "overview"),
-    ],
-)
-def test_wording_gives_the_referent_and_the_answers_type(question, referent, kind):
-    assert (referent_in(question), answer_type(question)) == (referent, kind)

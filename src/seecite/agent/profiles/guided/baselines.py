@@ -11,11 +11,11 @@ from seecite.agent.episode import Action, Episode, Observation
 from seecite.agent.memory.graph import Recollection, views_in
 from seecite.agent.profiles.guided.candidates import Context, best_of, conclusion_from, weigh
 from seecite.agent.profiles.guided.hops import HopCandidates
-from seecite.agent.profiles.guided.wording import answer_pattern
 from seecite.agent.prompting.caller import Steps
 from seecite.agent.prompting.views import View
+from seecite.agent.understanding.question import understand
 from seecite.core.terms import stems, terms
-from seecite.models.formats import Phrase
+from seecite.models.formats import Phrase, ShortAnswer
 
 _HITS_AT_ONCE = 3
 _SUMMARY = Phrase(r"[^\s][^\n]{0,239}")
@@ -50,8 +50,7 @@ class GuidedSummaryPolicy(SummaryPolicy):
         return [SearchAction(words.strip(), [self.state.node.id])] if verb == "Search" and terms(words) else []
 
     def write_answer(self, recalled: Sequence[Recollection]) -> Steps[Conclusion]:
-        brief = Phrase(answer_pattern(self.state.question))
-        answer = yield from self.model.call("answer", "conclude", brief, views_in(recalled), memory=recalled)
+        answer = yield from self.model.call("answer", "conclude", ShortAnswer(), views_in(recalled), memory=recalled)
         return Conclusion(answer, parents=[self.state.node.id])
 
     def citable_nodes(self, parents: Sequence[int]) -> Collection[int]:
@@ -61,5 +60,6 @@ class GuidedSummaryPolicy(SummaryPolicy):
 def check(episode: Episode, answer: str, views: Sequence[View]) -> Conclusion:
     logprob = None if episode.strategy.tagged else episode.model.last_reply.logprob
     contexts = (Context((view,), behind=rank) for rank, view in enumerate(views))
-    best = best_of(weigh(episode, episode.state.question, answer, logprob, context) for context in contexts)
+    question = understand(episode.state.question)
+    best = best_of(weigh(question, answer, logprob, context, episode.tools) for context in contexts)
     return replace(conclusion_from(best), guess=answer)

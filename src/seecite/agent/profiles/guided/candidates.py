@@ -1,14 +1,12 @@
 """Candidate answers in the guided profile: tying each to its source, and weighing it."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import PurePath
 
-from seecite.agent.actions.search import opening_of
-from seecite.agent.answer import NOTHING_RELEVANT, UNSUPPORTED, Conclusion
-from seecite.agent.episode import Episode
-from seecite.agent.grounding.numbers import Number, numbers, printed_in
+from seecite.agent.answer import UNSUPPORTED, Conclusion
+from seecite.agent.grounding.numbers import Number, numbers, overlap, printed_in
 from seecite.agent.grounding.quotes import (
     best_quote,
     closest_sentence,
@@ -17,22 +15,26 @@ from seecite.agent.grounding.quotes import (
     quoted,
     sentence_around,
 )
+from seecite.agent.outcomes.premises import Premises
 from seecite.agent.profiles.guided.support import THRESHOLD, Signals, support
-from seecite.agent.profiles.guided.wording import is_in_kind, is_look_up, unmet_premises, without_echoed_unit
 from seecite.agent.prompting.views import View
 from seecite.agent.trace import Evidence
-from seecite.agent.wording import answer_type, declines
+from seecite.agent.understanding.question import Question
+from seecite.agent.wording import declines
 from seecite.core.items import Item, Span
-from seecite.core.terms import is_year, stems, terms
-from seecite.models import extractor
+from seecite.core.passages import sentences
+from seecite.core.terms import content_words, is_year, stems, terms
+from seecite.models.text import extractor, reranker
 from seecite.tools.toolbox import Toolbox
 
 _BETWEEN = "\n\n"
+_SURE_SUBJECT = 0.7
+_NEARLY_CERTAIN, _PLAINLY_FITS = 0.9, 2.0
 
 
 @dataclass(frozen=True)
 class Context:
-    """What one call shows: a passage with its picture, or the passages of a chain."""
+    """What one call shows: a passage or a picture, or the passages of a chain."""
 
     views: tuple[View, ...]
     behind: float
@@ -65,59 +67,70 @@ class Candidate:
     number: Number | None = None
     """The source's number that the answer is, if it is one."""
 
+    @property
+    def is_supported(self) -> bool:
+        return self.support >= THRESHOLD
 
-def answer_spans(episode: Episode, question: str, context: Context) -> list[AnswerSpan]:
+
+def premises_of(question: Question, tools: Toolbox) -> Premises:
+    subjects = [phrase.text for phrase in question.of("subject") if phrase.probability >= _SURE_SUBJECT]
+    return Premises(list(filter(content_words, subjects)), [phrase.text for phrase in question.of("period")], tools)
+
+
+def answer_spans(question: Question, context: Context) -> list[AnswerSpan]:
     """The extractor's answers from the context's text, best first."""
     text, spans = context.text, []
-    extracted = extractor.extract(question, text, episode.settings.device) if text.strip() else {}
-    for place, probability in extracted.items():
+    for place, probability in (extractor.extract(question.spelled_out, text) if text.strip() else {}).items():
         offset = 0
         for view in context.views:
             if offset <= place.start and place.end <= offset + len(view.text):
                 sentence = sentence_around(Span(place.start - offset, place.end - offset), view.text)
                 spans.append(AnswerSpan(_tidied(text[slice(*place)]), view, view.text[slice(*sentence)], probability))
             offset += len(view.text) + len(_BETWEEN)
-    return sorted((span for span in spans if is_in_kind(span.text, question)), key=lambda span: -span.probability)
+    return sorted((span for span in spans if not _is_echo(span.text, question)), key=lambda span: -span.probability)
 
 
 def weigh(
-    episode: Episode, question: str, answer: str, logprob: float | None, context: Context, declined: bool = False
+    question: Question, answer: str, logprob: float | None, context: Context, tools: Toolbox, declined: bool = False
 ) -> Candidate | None:
     """Score an answer, or None if it cannot be one. `declined` is whether the model found nothing in this context."""
-    answer = _tidied(answer)
-    if declines(answer) or not is_in_kind(answer, question):
+    answer, is_verdict = _tidied(answer), question.kind == "verdict"
+    if declines(answer) or _is_echo(answer, question):
         return None
+    spans = [] if is_verdict else answer_spans(question, context)
     # The extractor's words are the source's own, and its place tells which of several mentions is meant.
-    if agreeing := [span for span in answer_spans(episode, question, context) if same_answer(span.text, answer)]:
-        view, answer, near = agreeing[0].view, agreeing[0].text, agreeing[0].sentence
+    if agreeing := [span for span in spans if same_answer(span.text, answer)]:
+        view, near = agreeing[0].view, agreeing[0].sentence
+        answer = max(agreeing[0].text, _as_printed(answer, view.item), key=lambda text: len(terms(text)))
     else:
         view = max(context.views, key=lambda view: bool(occurrences(answer, view.item.text)))
-        answer, near = _as_printed(answer, view.item), question
-    is_verdict = answer_type(question) == "yes or no"
-    quote = closest_sentence(question, view.item) if is_verdict else best_quote(answer, near, view.item)
+        answer, near = _as_printed(answer, view.item), f"{question.text} {view.text}"
+    quote = _deciding_sentence(question, view) if is_verdict else best_quote(answer, near, view.item)
     if number := number_meant(answer, near, view.item):
         answer, quote = _with_value_of(number, answer, view.item), sentence_around(number.span, view.item.text)
-    answer, asked = without_echoed_unit(answer, question), stems(question)
-    unmet = unmet_premises(question, " ".join(_with_document(episode.tools, view.item) for view in context.views))
+    answer, asked = _without_echoed_unit(answer, question), stems(question.text)
+    unmet = premises_of(question, tools).unmet_by(*(view.item for view in context.views))
     signals = Signals(
         logprob=logprob,
         agreement=min(1.0, sum(span.probability for span in agreeing)),
-        seen_only=is_verdict or quote is None,
         behind=context.behind,
+        fit=reranker.score(question.text, context.text) if context.text.strip() else 0.0,
         unmet_premises=len(unmet),
         coverage=len(asked & stems(context.text)) / max(len(asked), 1),
-        look_up=is_look_up(question),
+        look_up=question.kinds.get("fact", 0.0),
+        other_sort=question.wants_a_figure and not numbers(answer),
     )
     if not (quote or view.shows_pixels):
         return Candidate(answer, 0.0, signals, {})
-    # However sure the extractor is, it cannot overrule a model that has learnt to decline. Nor can a source that
-    # never mentions the year asked about settle the question, or another year's cell. Each leaves only a guess.
-    wrong_year = any(map(is_year, unmet)) or (number and _is_of_another_year(number, question, view.item))
-    probability = round(support(signals) * (THRESHOLD if declined or wrong_year else 1), 4)
+    # However sure the extractor is, it cannot overrule a model that has learnt to decline. Nor can a look-alike settle
+    # the question: a source on another year, or another year's cell. Each leaves only a guess.
+    other_year = any(map(is_year, terms(" ".join(unmet)))) or (number and _of_another_year(number, question, view.item))
+    estimate = _unconfirmed(signals, context) if is_verdict or quote is None else support(signals)
+    probability = round(estimate * (THRESHOLD if declined or other_year else 1), 4)
     entry = quoted(view.item, quote, answer, probability) if quote else Evidence(view.seen, answer, None, probability)
     evidence = {view: entry}
     for other in context.views:
-        if other is not view and (step := bridge(other.item, f"{question} {view.item.title}")):
+        if other is not view and (step := bridge(other.item, f"{question.text} {view.item.title}")):
             evidence[other] = step
     return Candidate(answer, probability, signals, evidence, number)
 
@@ -134,8 +147,8 @@ def best_of(candidates: Iterable[Candidate | None]) -> Candidate | None:
 
 def conclusion_from(best: Candidate | None) -> Conclusion:
     if best is None:
-        return NOTHING_RELEVANT
-    return Conclusion(best.answer, "", list(best.evidence.values()), None if best.support >= THRESHOLD else UNSUPPORTED)
+        return Conclusion(objection=UNSUPPORTED)
+    return Conclusion(best.answer, "", list(best.evidence.values()), None if best.is_supported else UNSUPPORTED)
 
 
 def same_answer(extracted: str, answer: str) -> bool:
@@ -148,10 +161,36 @@ def same_answer(extracted: str, answer: str) -> bool:
     return first == second
 
 
+def _unconfirmed(signals: Signals, context: Context) -> float:
+    """A yes or no, or what was only seen, has no second opinion. It must be nearly certain, on one source that fits."""
+    view, *others = context.views
+    is_plain = not (others or signals.unmet_premises) and (signals.fit > _PLAINLY_FITS or view.shows_pixels)
+    probability = 0.0 if signals.logprob is None else math.exp(signals.logprob)
+    return probability if is_plain and probability >= _NEARLY_CERTAIN else probability * THRESHOLD / 2
+
+
+def _is_echo(answer: str, question: Question) -> bool:
+    """Whether a reply says nothing that the question did not, though it offered no choice."""
+    said, asked = set(terms(answer)), set(terms(question.text))
+    return not said or (said <= asked and question.kind not in ("choice", "verdict") and "or" not in asked)
+
+
+def _without_echoed_unit(answer: str, question: Question) -> str:
+    """Asked how many grams, it is "3.4" and not "3.4 gram"."""
+    given = re.fullmatch(r"([-\d.,]+) (\w+)", answer)
+    return given[1] if given and set() < stems(given[2]) <= stems(question.text) else answer
+
+
+def _deciding_sentence(question: Question, view: View) -> Span | None:
+    shown = [own for own in sentences(view.item.text) if any(overlap(own, span) for span in view.spans)]
+    return max(shown, key=lambda own: reranker.score(question.text, view.item[own]), default=None)
+
+
 def _as_printed(answer: str, item: Item) -> str:
-    """The source's spelling, where the model has nearly copied it."""
-    printed = [item[span] for span in occurrences(answer, item.text)]
-    return _tidied(printed[0]) if printed and terms(printed[0]) != terms(answer) else answer
+    """The source's spelling, where the model has copied it or nearly."""
+    printed = [_tidied(item[span]) for span in occurrences(answer, item.text)]
+    is_other = printed and (terms(printed[0]) != terms(answer) or printed[0].lower() == answer.lower())
+    return printed[0] if is_other else answer
 
 
 def _with_value_of(number: Number, answer: str, item: Item) -> str:
@@ -162,9 +201,9 @@ def _with_value_of(number: Number, answer: str, item: Item) -> str:
     return "-" + re.sub(r"[()]", "", printed).strip() if number.value < 0 and "(" in printed else printed
 
 
-def _is_of_another_year(number: Number, question: str, item: Item) -> bool:
+def _of_another_year(number: Number, question: Question, item: Item) -> bool:
     """Whether a cell's row and column name only years that are not asked about, while another cell's name one."""
-    asked, own = (set(filter(is_year, terms(text))) for text in (question, number.label))
+    asked, own = (set(filter(is_year, terms(text))) for text in (question.text, number.label))
     return bool(own) and not own & asked and any(asked & set(terms(other.label)) for other in printed_in(item))
 
 
@@ -172,9 +211,3 @@ def _tidied(answer: str) -> str:
     # OCR often loses the space between a number and its unit.
     answer = " ".join(re.sub(r"(?<=\d)(?=[a-z]{4,}\b)", " ", answer).split()).strip(" .,;:#")
     return answer if answer.count("(") == answer.count(")") else re.sub(r"^\(|\)$", "", answer)
-
-
-def _with_document(tools: Toolbox, item: Item) -> str:
-    """The item's text with its document's name and cover, since a page seldom repeats whose report it is."""
-    cover, names = opening_of(item.source, tools), [PurePath(item.source.path).stem, item.source.member or ""]
-    return " ".join([*names, item.title, cover.text[:400] if cover else "", item.text])

@@ -1,13 +1,13 @@
 """Multi-hop search for a model that cannot plan: the engine follows names from passage to passage."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 from seecite.agent.actions.search import SearchAction
 from seecite.agent.grounding.quotes import closest_sentence, occurrences
-from seecite.agent.wording import names_in
 from seecite.core.items import short_title
 from seecite.core.retrieval import RetrievedItem
 from seecite.core.source import Source
@@ -19,6 +19,7 @@ _TOP_HITS = 3
 _WORTH_A_SECOND = 0.05
 """The share of the question that an unlinked passage must add."""
 _COVERED = 0.75
+_NAME = re.compile(r"\b[A-Z][\w'’-]+(?: (?:of |de |van |the )?[A-Z][\w'’-]+)*")
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Chain:
 
     members: tuple[RetrievedItem, RetrievedItem]
     score: float
-    both_asked: bool
-    """Whether the question names them both."""
+    is_linked: bool
+    """Whether one names the other, or the question names them both."""
 
     @property
     def sources(self) -> frozenset[Source]:
@@ -100,7 +101,7 @@ class HopCandidates:
         if top is None or self._coverage(top) >= _COVERED:
             return None
         sentence = closest_sentence(self._question, top.item)
-        names = names_in(top.item[sentence]) if sentence else []
+        names = _names_in(top.item[sentence]) if sentence else []
         if not (names := [name for name in names if not stems(name) & stems(self._question)]):
             return None
         self._following = top.item.source, names[0]
@@ -125,7 +126,7 @@ class HopCandidates:
         else:
             worthwhile = linked or both_asked or gain >= _WORTH_A_SECOND
         score = 0.6 * first.score + 0.4 * second.score + 4 * linked + 5 * both_asked + 7 * coverage + 11 * gain
-        return Chain((first, second), score, both_asked) if worthwhile else None
+        return Chain((first, second), score, linked or both_asked) if worthwhile else None
 
     def _named_by(self, found: RetrievedItem) -> set[Source]:
         source = found.item.source
@@ -141,6 +142,11 @@ class HopCandidates:
 
     def _left_open_by(self, found: RetrievedItem) -> str:
         return " ".join(word for word in content_words(self._question) if not stems(word) <= found.stems)
+
+
+def _names_in(sentence: str) -> list[str]:
+    """Runs of capitalised words, less a lone word that only starts the sentence."""
+    return [name[0] for name in _NAME.finditer(sentence) if " " in name[0] or name.start()]
 
 
 def probability_among(chains: Sequence[Chain], chosen: Sequence[Chain]) -> float:

@@ -1,108 +1,184 @@
-"""The guided policy: the engine chooses each context, and the model gives one short answer to it."""
+"""The guided policy: it checks the question's premises, and then takes the surest way to an answer that fits it."""
 
-import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from PIL.Image import Image
 
-from seecite.agent.answer import Conclusion
+from seecite.agent.actions.search import SearchAction
+from seecite.agent.answer import NOTHING_RELEVANT, Conclusion, Passage
 from seecite.agent.episode import Action, Episode, Observation, Policy
-from seecite.agent.profiles.guided.candidates import (
-    Candidate,
-    Context,
-    answer_spans,
-    best_of,
-    bridge,
-    conclusion_from,
-    same_answer,
-    weigh,
-)
-from seecite.agent.profiles.guided.comparisons import compared, comparison_in, in_order
+from seecite.agent.outcomes.premises import listed, mentions
+from seecite.agent.outcomes.ranking import any_relevant, ranked_passages
+from seecite.agent.profiles.guided.candidates import Context, bridge, conclusion_from, premises_of
 from seecite.agent.profiles.guided.hops import Chain, HopCandidates, probability_among
-from seecite.agent.profiles.guided.support import SETTLED, THRESHOLD
-from seecite.agent.profiles.guided.wording import NUMBER, answer_pattern
+from seecite.agent.profiles.guided.methods import work_out
+from seecite.agent.profiles.guided.reading import Reader, chain_view
 from seecite.agent.prompting.caller import Steps
-from seecite.agent.prompting.views import View, around
-from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
-from seecite.agent.wording import ANY_LINE, declines
-from seecite.core.items import short_title
-from seecite.core.retrieval import RetrievedItem
-from seecite.core.source import WHOLE, area
-from seecite.core.terms import terms
-from seecite.models.formats import Phrase
-from seecite.readers.pixels import inked
+from seecite.agent.understanding.question import Question
+from seecite.agent.wording import declines
+from seecite.core.items import Item
+from seecite.core.references import names_a_page
+from seecite.core.retrieval import Query, RetrievedItem
+from seecite.core.terms import content_words
 
-_WORTH_SCORING = 0.02
-"""The extractor's probability below which its answer is not offered to the model."""
-_WORTH_A_ZOOM = 0.25
-_SINGLES = 5
 _CHAINS = 3
 _LIKELY = 0.97
+_FILES_FOR_A_SUBJECT = 20
+_READ_KINDS = ("fact", "verdict", "choice", "picture", "identity", "calculation")
+_WORTH_READING = 0.35
+"""The probability of those kinds together at which the model is asked. For the rest, a passage is the reply."""
+_A_PICTURE_FIRST = 4.0
+_KEPT_HITS = 4
+_BESIDE_THE_POINT = -3.0
 
 
 class GuidedPolicy(Policy):
     answers_while_reading = True
 
-    def __init__(self, episode: Episode, question: str, photo: Image | None) -> None:
+    def __init__(self, episode: Episode, question: Question, photo: Image | None) -> None:
         super().__init__(episode)
-        self._question, self._photo = question, photo
-        self._comparison = comparison_in(question)
-        follows_names = episode.strategy.memory_layout == "graph" and not (photo or self._comparison)
-        self._hops = HopCandidates(question, episode.tools) if follows_names else None
+        self.reader = Reader(episode, photo)
+        self._question, self._premises = question, premises_of(question, episode.tools)
+        self._reads = sum(question.kinds.get(kind, 0) for kind in _READ_KINDS) >= _WORTH_READING
+        follows_names = episode.strategy.memory_layout == "graph" and self._reads and not photo
+        self._hops = HopCandidates(question.text, episode.tools) if follows_names else None
         self._chains_read: list[Chain] = []
-        self._searches = 0
-        self._worked_out: Conclusion | None = None
-        self.candidates: dict[str, list[Candidate]] = {}
-        """The candidates for the question, or for each half of a comparison."""
+        self._passages: list[Passage] = []
+        self._has_hits = self._sought_subject = self._sought_name = False
+        self._next_search: SearchAction | None = None
+        self._decided: Conclusion | None = None
 
     def observe(self, observation: Observation) -> Steps[None]:
-        hits = observation.hits
-        self._searches += 1
-        if self._hops:
-            self._hops.extend(hits, self.state.node.id)
-            while (chain := self._next_chain()) and self._hops.has(chain):
-                self._chains_read.append(chain)
-                yield from self._read_chain(chain)
-        if hits and self._searches == 1 and not (self._hops and self._hops.chains):
-            yield from self._read_singly(hits[:_SINGLES])
+        if self._has_hits:
+            yield from self._follow(observation.hits)
+        elif (hits := self._about_the_subjects(observation.hits)) is not None:
+            self._has_hits = True
+            yield from self._start(hits)
 
     def plan(self) -> Steps[Sequence[Action]]:
         yield from ()
-        if self._hops is None:
-            return ()
+        search, self._next_search = self._next_search, None
+        if search or self._decided or not self._hops:
+            return [search] if search else ()
         if chain := self._next_chain():
             self._record_bridge(chain)
             search = self._hops.search_for(chain)
-        else:
-            unsettled = self._searches == 1 and not self._chains_read and self._support() < SETTLED
-            search = self._hops.search_by_name() if unsettled and self.episode.tools.files.count > 1 else None
+        elif not (self._sought_name or self._chains_read or self.reader.is_settled(self._question)):
+            self._sought_name = True
+            search = self._hops.search_by_name() if self.episode.tools.files.count > 1 else None
         return [search] if search else ()
 
     def conclude(self) -> Steps[Conclusion]:
         # With the evidence already weighed there is only one sensible outcome, so the model is not asked.
         yield from ()
-        if self._comparison:
-            return self._summarised(compared(self._comparison, map(self._best, self._comparison.questions)))
-        return self._worked_out or conclusion_from(self._best(self._question))
+        if self._decided and (self._decided.objection is None or self._decided.absent):
+            return self._decided
+        best = self.reader.best(self._question)
+        conclusion = self._decided or conclusion_from(best)
+        items = [view.item for view in best.evidence] if best else []
+        unmet = [name for name in self._premises.subjects if all(name in self._unmet(item) for item in items)]
+        if conclusion.objection is None and not unmet:
+            return conclusion
+        # A trained model can say that a passage is no help. It is believed unless the reranker finds that one fits.
+        is_declined = self.reader.replies and all(map(declines, self.reader.replies))
+        if not self._passages or (is_declined and self._passages[0].fit < 0):
+            return replace(NOTHING_RELEVANT, guess=conclusion.guess)
+        passage = self._passages[0]
+        unmet = self._unmet(passage.item)
+        if unmet and not (self._chains_read or self._question.sides):
+            return self._absent(f"nothing on this was found for {listed(unmet)}", conclusion.guess)
+        self.state.mark_read([passage.item])
+        return replace(
+            conclusion, objection=conclusion.objection or "its source is about something else", passage=passage
+        )
 
-    def _read_chain(self, chain: Chain) -> Steps[None]:
-        items = [found.item for found in chain.members]
-        is_choice = chain.both_asked and "or" in terms(self._question)
-        if is_choice and (ordered := in_order(self._question, items)):
-            self._worked_out = self._summarised(ordered)
-            for entry, item in zip(ordered.evidence, items, strict=True):
-                self.state.record(entry, item)
+    def _unmet(self, item: Item) -> list[str]:
+        return self._premises.unmet_by_file(item)
+
+    def _about_the_subjects(self, hits: Sequence[RetrievedItem]) -> Sequence[RetrievedItem] | None:
+        """The hits, less look-alikes. None if another search is needed, or if there is nothing to search for."""
+        premises = self._premises
+        nowhere = [name for name in premises.subjects if all(name in self._unmet(found.item) for found in hits)]
+        if nowhere and not self._sought_subject:
+            self._sought_subject = True
+            files = {name: premises.files_with(name, _FILES_FOR_A_SUBJECT) for name in nowhere}
+            if lacking := [name for name, paths in files.items() if not paths]:
+                self._decided = self._absent(f"nothing here mentions {listed(lacking)}")
+                return None
+            if len(nowhere) == len(premises.subjects):
+                paths = tuple(dict.fromkeys(path for own in files.values() for path in own))
+                self._next_search = SearchAction(self._question.text, [self.state.node.id], paths=paths)
+                return None
+        return hits
+
+    def _start(self, hits: Sequence[RetrievedItem]) -> Steps[None]:
+        question = self._question
+        self._decided = yield from work_out(self.reader, question, hits)
+        if self._decided and (self._decided.objection is None or self._decided.absent):
             return
-        views = tuple(View(found.item, found.passages[:1], spell_tables=True) for found in chain.members)
-        choices = [short_title(item.title) for item in items] if is_choice else []
-        yield from self._ask(Context(views, self._chains_read[0].score - chain.score), self._question, choices=choices)
+        pool = self._with_the_rest_sought(hits)
+        fewest = min((len(self._unmet(found.item)) for found in pool), default=0)
+        about = [found for found in pool if question.sides or len(self._unmet(found.item)) == fewest]
+        passages = ranked_passages(question.text, about, self.episode.tools)
+        if question.kind == "picture":
+            passages.sort(
+                key=lambda each: -each.score - _A_PICTURE_FIRST * (each.item.visual and not each.item.source.page)
+            )
+        if passages and (others := self._look_alikes_only(passages[0], pool, about)):
+            self._decided = self._absent(f"nothing on this was found for {listed(others)}")
+            return
+        self._passages = passages if any_relevant(passages) or self.state.photo or names_a_page(question.text) else []
+        if not (self._passages and self._reads) or self._decided:
+            self._hops = None
+            return
+        if self._hops:
+            self._hops.extend(hits, self.state.node.id)
+        if not (self._hops and self._hops.chains and self._hops.chains[0].is_linked):
+            yield from self.reader.read_passages(question, passages, question.options)
+            if self.reader.is_settled(question):
+                self._hops = None
+        yield from self._read_chains()
+
+    def _look_alikes_only(
+        self, best: Passage, hits: Sequence[RetrievedItem], about: Sequence[RetrievedItem]
+    ) -> list[str]:
+        """What a top hit with the field asked for is not about, if the best passage on that lacks the field."""
+        field = self._question.words("field")
+        is_beside_the_point = field and best.fit < _BESIDE_THE_POINT and not mentions(best.item.text, field)
+        others = [found.item for found in hits[:2] if found not in about and mentions(found.item.text, field)]
+        return self._unmet(others[0]) if is_beside_the_point and others else []
+
+    def _with_the_rest_sought(self, hits: Sequence[RetrievedItem]) -> Sequence[RetrievedItem]:
+        """A name that fills a file draws the search to all of that file, so what else is asked is sought there too."""
+        question, tools = self._question, self.episode.tools
+        rest = question.without(*question.of("subject", "document"))
+        paths = {found.item.source.path for found in hits if not self._unmet(found.item)}
+        if not (self._premises.subjects and content_words(rest) and paths) or question.kinds.get("choice", 0) > 0.5:
+            return hits
+        seen = {found.item.source for found in hits[:_KEPT_HITS]}
+        more = [found for found in tools.within(paths).search(Query(rest), 2) if found.item.source not in seen]
+        level = [replace(found, score=hits[min(1, len(hits) - 1)].score) for found in more]
+        return [
+            *hits[:_KEPT_HITS],
+            *level,
+            *(found for found in hits[_KEPT_HITS:] if found.item not in [f.item for f in more]),
+        ]
+
+    def _follow(self, hits: Sequence[RetrievedItem]) -> Steps[None]:
+        if self._hops:
+            self._hops.extend(hits, self.state.node.id)
+        yield from self._read_chains()
+
+    def _read_chains(self) -> Steps[None]:
+        while self._hops and (chain := self._next_chain()) and self._hops.has(chain):
+            self._chains_read.append(chain)
+            context = Context(tuple(map(chain_view, chain.members)), self._chains_read[0].score - chain.score)
+            yield from self.reader.read(self._question, context, self._question.options)
 
     def _next_chain(self) -> Chain | None:
         chains, read = self._hops.chains if self._hops else [], self._chains_read
-        enough = len(read) >= _CHAINS or (chains and read and probability_among(chains, read) >= _LIKELY)
-        if self._worked_out or enough:
+        if len(read) >= _CHAINS or (chains and read and probability_among(chains, read) >= _LIKELY):
             return None
         return next((chain for chain in chains if all(chain.sources != done.sources for done in read)), None)
 
@@ -114,91 +190,6 @@ class GuidedPolicy(Policy):
             self.state.record(step, known.item)
             node.summary = step.finding
 
-    def _read_singly(self, hits: Sequence[RetrievedItem]) -> Steps[None]:
-        first, *others = self._contexts(hits)
-        if self._comparison:
-            for question in self._comparison.questions:
-                yield from self._ask(first, question, NUMBER)
-            return
-        yield from self._ask(first, self._question)
-        if others and self._support() < SETTLED:
-            yield from self._ask(max(others, key=self._promise), self._question)
-        if _WORTH_A_ZOOM <= self._support() < THRESHOLD and (closer := self._zoom(first)):
-            yield from self._ask(closer, self._question)
-
-    def _contexts(self, hits: Sequence[RetrievedItem]) -> list[Context]:
-        """The best passage of each hit with its page, and the second best of the first two with a crop."""
-        limits, contexts = self.episode.limits, []
-        for rank, found in enumerate(hits):
-            view = replace(View.of(found, limits), spell_tables=True)
-            # A picture or a video has no text layer to lean on, so the best one is shown large.
-            if rank == 0 and found.item.source.page is None:
-                view = replace(view, pixels=limits.zoom_pixels)
-            views = [view]
-            for passage in found.passages[limits.passages :][: rank < 2]:
-                box = around(found.item.locate(passage).box)
-                views.append(replace(view, spans=[passage], pixels=limits.hit_pixels, box=box))
-            views += [replace(View.of(other, limits), spell_tables=True) for other in found.related[: rank == 0]]
-            contexts += [Context((each,), hits[0].score - found.score) for each in views]
-        return contexts
-
-    def _promise(self, context: Context) -> float:
-        extracted = answer_spans(self.episode, self._question, context)
-        return math.log(max(extracted[0].probability if extracted else 0, 1e-3)) - context.behind / 2
-
-    def _zoom(self, context: Context) -> Context | None:
-        """The same passage with a crop in place of the page, if that shows it at least twice as large."""
-        (view,) = context.views
-        box = around(view.item.locate(view.spans[0]).box) if view.spans else None
-        if box is None or area(box) > area(inked(view.item) or WHOLE) / 2:
-            return None
-        return replace(context, views=(replace(view, box=box, pixels=self.episode.limits.hit_pixels),))
-
-    def _ask(
-        self, context: Context, question: str, pattern: str | None = None, choices: Sequence[str] = ()
-    ) -> Steps[None]:
-        episode = self.episode
-        context = replace(context, views=tuple(map(_without_margins, context.views)))
-        spans = answer_spans(episode, question, context)
-        extracted = [span.text for span in spans[:1] if span.probability >= _WORTH_SCORING]
-        if choices:
-            extracted, pattern = [], f"({'|'.join(map(re.escape, choices))})\\.?"
-        # The model starts its replies with a capital, wherever the words stood in the source.
-        offered = list(dict.fromkeys(form for text in extracted for form in (text, text[0].upper() + text[1:])))
-        bound = Phrase(pattern or (answer_pattern(question) if episode.strategy.binds else ANY_LINE))
-        answer = yield from self.model.call(
-            "read", "glance", bound, context.views, candidates=offered, question=question, photo=self._photo
-        )
-        reply = self.model.last_reply
-        answers = {answer: reply.logprob}
-        if reply.candidate_logprobs and not same_answer(extracted[0], answer):
-            answers[extracted[0]] = max(reply.candidate_logprobs)
-        weighed = [weigh(episode, question, *scored, context, declines(answer)) for scored in answers.items()]
-        self.candidates.setdefault(question, []).extend(filter(None, weighed))
-        self._record(context, best_of(weighed), question)
-
-    def _record(self, context: Context, best: Candidate | None, question: str) -> None:
-        state, evidence = self.state, best.evidence if best else {}
-        for view in context.views:
-            state.record(evidence.get(view) or Evidence(view.source, NO_RELEVANT_INFORMATION), view.item)
-        if best and evidence and best is self._best(question):
-            quotes = " ".join(" ".join(entry.quote.split()) for entry in reversed(evidence.values()) if entry.quote)
-            state.node.summary = f"{quotes} So the answer is {best.answer}.".strip()
-        state.node.summary = state.node.summary or NO_RELEVANT_INFORMATION
-
-    def _best(self, question: str) -> Candidate | None:
-        return best_of(self.candidates.get(question, []))
-
-    def _support(self) -> float:
-        best = self._best(self._question)
-        return best.support if best else 0.0
-
-    def _summarised(self, conclusion: Conclusion) -> Conclusion:
-        """Make what code has worked out the summary of the newest node."""
-        if conclusion.explanation:
-            self.state.node.summary = f"{conclusion.explanation}. So the answer is {conclusion.guess}."
-        return conclusion
-
-
-def _without_margins(view: View) -> View:
-    return replace(view, box=inked(view.item)) if view.shows_pixels and view.source.page and not view.box else view
+    @staticmethod
+    def _absent(objection: str, guess: str = "") -> Conclusion:
+        return Conclusion(guess, objection=objection, absent=True)

@@ -5,20 +5,21 @@ from pathlib import Path
 
 from seecite.agent.actions.routing import labels_for
 from seecite.agent.baselines.one_shot import OneShotPolicy
-from seecite.agent.conversation import Turn, restated_by_rule
+from seecite.agent.conversation import Turn
 from seecite.agent.episode import Episode, Policy, Profile
 from seecite.agent.profiles.guided.baselines import GuidedSummaryPolicy, check
-from seecite.agent.profiles.guided.digest import DigestPolicy
-from seecite.agent.profiles.guided.photo import PhotoPolicy, referent_in, region_of
+from seecite.agent.profiles.guided.candidates import premises_of
+from seecite.agent.profiles.guided.follow_ups import restated
+from seecite.agent.profiles.guided.photo import PhotoPolicy, region_of
 from seecite.agent.profiles.guided.policy import GuidedPolicy
-from seecite.agent.profiles.guided.wording import answer_pattern
 from seecite.agent.prompting.caller import ModelCaller, Steps
 from seecite.agent.prompting.views import View
 from seecite.agent.strategies import TILE, Limits
 from seecite.agent.trace import Intent
-from seecite.agent.wording import answer_type, premises
+from seecite.agent.understanding.question import Question, understand
+from seecite.core.items import short_title
 from seecite.core.retrieval import Query
-from seecite.models.formats import Phrase
+from seecite.models.formats import Phrase, ShortAnswer
 from seecite.tools.labels import Label
 
 _TOPICS_OFFERED = 3
@@ -44,24 +45,25 @@ class GuidedProfile(Profile):
     def policy(self, episode: Episode) -> Policy:
         state = episode.state
         if episode.strategy.one_shot_prompt:
-            short_answer = Phrase(answer_pattern(state.question) if episode.settings.constrain else None)
+            short_answer = ShortAnswer() if episode.settings.constrain else Phrase()
             return OneShotPolicy(episode, check, short_answer, prose=160, line=100)
         if not episode.strategy.records:
             return GuidedSummaryPolicy(episode)
-        if state.intent.answer_type == "overview":
-            return DigestPolicy(episode)
-        return PhotoPolicy(episode) if state.intent.referent else GuidedPolicy(episode, state.question, state.photo)
+        question = _understood(episode)
+        return PhotoPolicy(episode, question) if state.photo else GuidedPolicy(episode, question, None)
 
     def restate(self, episode: Episode, history: Sequence[Turn]) -> Steps[str]:
         yield from ()
-        return restated_by_rule(episode.state.question, history)
+        return restated(episode.state.question, history, episode.tools)
 
     def bind(self, episode: Episode) -> Steps[tuple[Intent, str]]:
         yield from ()
-        question, photo = episode.state.question, episode.state.photo
-        referent = referent_in(question) if photo else ""
+        question, photo = _understood(episode), episode.state.photo
+        referent = next((phrase.text for phrase in question.of("referent")), "") if photo else ""
         region = region_of(referent, photo, episode.tools) if photo and referent else None
-        return Intent(question, referent, region, tuple(premises(question)), answer_type(question)), question
+        premises = premises_of(question, episode.tools)
+        subjects, periods = tuple(premises.subjects), tuple(premises.periods)
+        return Intent(question.text, referent, region, periods, question.answer_type, subjects=subjects), question.text
 
     def choose_topics(self, episode: Episode, query: Query, shortlist: Sequence[int]) -> Steps[list[int]]:
         if episode.strategy.routing == "boost":
@@ -75,6 +77,18 @@ class GuidedProfile(Profile):
 
     def label_topics(self, episode: Episode, topics: Sequence[int]) -> Steps[dict[int, Label]]:
         return labels_for(episode, topics, _write_label, batch_size=1, keep_rough=True)
+
+
+def _understood(episode: Episode) -> Question:
+    state, question = episode.state, understand(episode.state.question)
+    if state.field_name:
+        return question.asking_for(state.field_name, "")
+    if question.kind != "choice":
+        return question
+    # The library's own titles tell where a name starts and ends better than the tagger does.
+    titled = episode.tools.read.items(episode.tools.search.titled(question.text))
+    titles = {short_title(item.title) for item in titled}
+    return question.with_subjects(titles) if len(titles) == 2 else question
 
 
 def _write_label(model: ModelCaller, samples: Sequence[Sequence[View]]) -> Steps[list[Label]]:

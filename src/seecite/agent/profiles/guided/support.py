@@ -7,15 +7,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-WEIGHTS = (0.88, 0.27, 0.37, 1.38, 0.48, 0.28, -0.12, 0.17, 0.53)
-THRESHOLD = 0.58
+WEIGHTS = (0.6, 0.5, 0.35, 0.15, 0.6, -0.8, 0.5, 0.8, -1.5)
+THRESHOLD = 0.7
 SETTLED = 0.75
 """Support at which reading more is not worth the time."""
 
 RECOGNITION_WEIGHTS = (-11.02, 12.43, 0.22)
 RECOGNISED = 0.51
 
-_TYPICAL_LOGPROB = -2.0
+_TYPICAL_LOGPROB = -1.0
 _TYPICAL_MARGIN = 4.0
 
 
@@ -27,27 +27,30 @@ class Signals:
     """The answering model's log-probability for this answer. None if it has no logits."""
     agreement: float
     """The extractor's probability for this answer."""
-    seen_only: bool
-    """The answer is not among the source's words."""
     behind: float
     """How far the source ranks below the best one."""
+    fit: float
+    """The reranker's logit for the text shown."""
     unmet_premises: int
     coverage: float
     """The share of the question's words that were in the text shown."""
-    look_up: bool
+    look_up: float
+    """The probability that the question asks for one printed value."""
+    other_sort: bool
+    """The answer has no figure, though the question seems to want one."""
 
     def features(self) -> tuple[float, ...]:
-        logprob = _TYPICAL_LOGPROB if self.logprob is None else max(self.logprob, -10.0)
+        logprob = _TYPICAL_LOGPROB if self.logprob is None else max(self.logprob, -6.0)
         return (
             1.0,
             logprob,
             math.log(max(self.agreement, 1e-3)),
-            self.seen_only,
-            self.seen_only * logprob,
-            -self.behind,
+            -min(self.behind, 6.0),
+            min(self.fit, 5.0) / 5,
             min(self.unmet_premises, 2),
             self.coverage,
             self.look_up,
+            self.other_sort,
         )
 
 
