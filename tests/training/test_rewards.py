@@ -1,11 +1,17 @@
 """Rewards and masks as they come from real episodes, with scripted replies."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from seecite import Reply
 from seecite.agent.agent import Agent
+from seecite.agent.answer import NOTHING_RELEVANT, Conclusion
+from seecite.agent.profiles.guided import policy
+from seecite.agent.profiles.guided.candidates import conclusion_from
 from seecite.agent.strategies import STRATEGIES
+from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
 from seecite.evaluation.dataset import Place
 from seecite.training.data.tasks import Task
 from seecite.training.methods import pruned
@@ -113,12 +119,70 @@ def test_each_tool_call_is_a_node_that_can_be_pruned(report, answer, masked):
     task = Task(id="1", question="Who wrote the notes?", answers=["120"], evidence=[place])
     agent_model = ScriptedModel(notes(actions=actions), found, verify=SUPPORTED)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(STRATEGIES, "full", STRATEGIES["full"].__replace__(hits=1))
+        patch.setitem(STRATEGIES, "full", replace(STRATEGIES["full"], hits=1))
         rollout, said = rollout_of(report, task, agent_model)
     places = {words: said.index(words) for words in ("walrus", "annual", "120 electric")}
     places["answer"] = said.index(f'"answer": {json.dumps(answer)}') + 12
     assert {words for words, at in places.items() if not pruned(rollout)[at]} == masked
     assert [rollout.actions[at].scope for at in places.values()] == ["derivation"] * 2 + ["perception", "derivation"]
+
+
+@pytest.fixture
+def two_ferries(library, folder):
+    (folder / "ferry.md").write_text(FACT)
+    (folder / "old.md").write_text("The ferry used to leave from pier four.")
+    library.add(folder)
+    return library
+
+
+def glancing(on_evidence, elsewhere):
+    """A small model with a reply and its log-probability for each of the two sources."""
+
+    def read(request):
+        text, logprob = on_evidence if FACT in request.text else elsewhere
+        return Reply(text, logprobs=(logprob,))
+
+    return ScriptedModel(profile="guided", read=read)
+
+
+@pytest.mark.parametrize(
+    ("on_evidence", "elsewhere", "earned", "masked"),
+    [
+        (("nine", -0.1), ("four", -3), 0.5, {"four"}),
+        (("nine", -3), ("four", -0.1), 0, {"nine"}),
+        (("noon", -3), ("four", -0.1), 0, set()),
+    ],
+    ids=["a dead end", "right in vain", "both wrong"],
+)
+def test_the_guided_profiles_calls_are_pruned_one_by_one(two_ferries, folder, on_evidence, elsewhere, earned, masked):
+    rollout, said = rollout_of(two_ferries, ferry(folder / "ferry.md"), glancing(on_evidence, elsewhere))
+    assert rollout.rewards.answer == earned
+    assert {word for word, _ in (on_evidence, elsewhere) if not pruned(rollout)[said.index(word)]} == masked
+
+
+@pytest.mark.parametrize(("reply", "earned"), [(NO_RELEVANT_INFORMATION, 1), ("four", 0)])
+def test_a_guess_is_no_abstention_though_the_engine_says_not_found(two_ferries, folder, monkeypatch, reply, earned):
+    def not_found(self):
+        yield from ()
+        return replace(NOTHING_RELEVANT, guess=conclusion_from(self.reader.best(self._question)).guess)
+
+    monkeypatch.setattr(policy.GuidedPolicy, "conclude", not_found)
+    task = ferry(folder / "ferry.md", withheld=True)
+    assert rollout_of(two_ferries, task, glancing(None, (reply, -0.1)))[0].rewards.answer == earned
+
+
+def test_what_the_engine_answers_by_itself_is_a_rollout_with_no_actions(two_ferries, folder, tmp_path, monkeypatch):
+    def worked_out(reader, question, hits):
+        yield from ()
+        return Conclusion("nine", evidence=[Evidence(hit.item.source, "nine") for hit in hits if FACT in hit.item.text])
+
+    monkeypatch.setattr(policy, "work_out", worked_out)
+    task, model = ferry(folder / "ferry.md"), ScriptedModel(profile="guided")
+    rollout, _ = rollout_of(two_ferries, task, model)
+    assert (rollout.rewards.answer, rollout.actions) == (1, [])
+    (questions := tmp_path / "questions.jsonl").write_text(task.model_dump_json())
+    tally = synthesize(two_ferries, tmp_path / "out.jsonl", [questions], teacher=model, withhold=0)
+    assert tally.dropped == {"no call to learn from": 1}
 
 
 def test_evisrags_blocks_have_their_scopes_and_an_unclosed_one_has_none(harbour, folder):

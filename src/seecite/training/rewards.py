@@ -58,9 +58,9 @@ def rewards_of(task: Task, episode: Episode, conclusion: Conclusion, judge: Mode
 
 
 def answer_marks(task: Task, episode: Episode, conclusion: Conclusion, judge: Model | None) -> tuple[float, float]:
-    """Whether the outcome is right, and its F1. A model that only failed has not abstained: a passage is shown."""
+    """Whether the outcome is right, and its F1. A model that failed or was overruled has not abstained."""
     if not task.answerable:
-        return (1.0, 1.0) if conclusion.absent else (0.0, 0.0)
+        return (1.0, 1.0) if conclusion.absent and not conclusion.guess else (0.0, 0.0)
     if not (guess := credited_answer(episode, conclusion)):
         return 0.0, 0.0
     quality = quality_of(task, guess, is_correct(judge, episode.model.prompts, task, guess) if judge else None)
