@@ -4,11 +4,15 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+import urllib.request
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
+
+URL = "http://127.0.0.1:8799"
 
 
 @dataclass(frozen=True)
@@ -53,3 +57,18 @@ def cost_of_seecite(*arguments: object) -> Cost:
 
 if __name__ == "__main__":
     print(cost_of(*sys.argv[1:]))
+
+
+@contextmanager
+def served(library: str, uploads: Path) -> Iterator[psutil.Process]:
+    """`seecite serve`, once it answers at `URL`."""
+    options = ["--port", URL.rpartition(":")[2], "--library", library, "--uploads", str(uploads)]
+    with psutil.Popen([sys.executable, "-m", "seecite", "serve", *options]) as server:
+        try:
+            while server.poll() is None:
+                with suppress(OSError), urllib.request.urlopen(f"{URL}/health"):
+                    break
+                time.sleep(0.5)
+            yield server
+        finally:
+            server.terminate()

@@ -8,25 +8,24 @@ LIBRARY holds the dataset's corpus. It is copied, since the benchmark uploads fi
 import asyncio
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
 import urllib.request
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from statistics import median, quantiles
 
 import psutil
 from mcp import Client, StdioServerParameters
+from measure import URL, served
 
 from seecite import Library
 from seecite.evaluation.dataset import Dataset
 
-CLIENTS, SECONDS, URL = 32, 120, "http://127.0.0.1:8799"
+CLIENTS, SECONDS = 32, 120
 queries = [question.question for question in Dataset.load(sys.argv[1]).questions]
 
 
@@ -86,15 +85,7 @@ def load(server: psutil.Process) -> None:
 
 with tempfile.TemporaryDirectory() as folder:
     copy = str(shutil.copytree(sys.argv[2], Path(folder, "library")))
-    options = ["--port", URL[-4:], "--library", copy, "--uploads", Path(folder, "uploads")]
-    with subprocess.Popen([sys.executable, "-m", "seecite", "serve", *options]) as process:
-        try:
-            while process.poll() is None:
-                with suppress(OSError), urllib.request.urlopen(f"{URL}/health"):
-                    break
-                time.sleep(0.5)
-            asyncio.run(compare(copy))
-            post("/api/ask", {"question": queries[0]})  # Loads the models.
-            load(psutil.Process(process.pid))
-        finally:
-            process.terminate()
+    with served(copy, Path(folder, "uploads")) as server:
+        asyncio.run(compare(copy))
+        post("/api/ask", {"question": queries[0]})  # Loads the models.
+        load(server)
