@@ -56,8 +56,10 @@ class IndexingQueue:
         """By path. A file's latest job replaces any earlier one."""
         self._progress: Progress | None = None
         self._error: str | None = None
-        self._finished, self._in_hand, self._share = 0, 0, 0.0
-        """Jobs done since the queue was last empty, jobs in this run, and the share of all that is done."""
+        self._finished, self._in_hand = 0, 0
+        """Jobs finished since the queue was last empty, and jobs in this run."""
+        self._done, self._share = 0.0, 0.0
+        """The work done in that time: in jobs, with parts of them, and as a share of it all."""
         self._stages: list[Stage] = []
         self._stopping = False
         self._changed = threading.Condition()
@@ -169,8 +171,10 @@ class IndexingQueue:
         before = sum(_STAGES[stage] for stage in self._stages[: self._stages.index(progress.stage)])
         of_stage = _STAGES[progress.stage] * progress.done / (progress.total or 1)
         of_run = (before + of_stage) / sum(map(_STAGES.__getitem__, self._stages))
-        share = (self._finished + of_run * self._in_hand) / max(self._finished + len(self._jobs), 1)
-        self._share = max(self._share, min(share, 1))
+        done, total = self._finished + of_run * self._in_hand, self._finished + len(self._jobs)
+        if self._done < done < total:  # Work that has joined meanwhile shares what is left of the bar.
+            self._share += (1 - self._share) * (done - self._done) / (total - self._done)
+            self._done = done
 
     def _settle(self, jobs: Sequence[_Job], error: str | None) -> None:
         with self._changed:
@@ -182,5 +186,5 @@ class IndexingQueue:
                     with suppress(OSError):  # At worst it is done again.
                         self._saved.delete(file_id(job.path))
             if not self._jobs:
-                self._finished, self._share = 0, 0.0
+                self._finished, self._done, self._share = 0, 0.0, 0.0
             self._changed.notify_all()

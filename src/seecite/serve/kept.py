@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from seecite.core.errors import first_line
 from seecite.index.storage.blobs import BlobStore
@@ -35,7 +35,7 @@ class KeptFiles(BlobStore):
     def delete(self, *names: str) -> None:
         for name in names:
             was_in_memory = self._in_memory.pop(name, None) is not None
-            with suppress(*[OSError] * was_in_memory):
+            with suppress(OSError) if was_in_memory else nullcontext():
                 super().delete(name)
 
     def take(self, names: Iterable[str]) -> dict[str, bytes]:

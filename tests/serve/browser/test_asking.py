@@ -58,6 +58,8 @@ def test_a_conversation_is_held_by_keyboard_reloaded_exported_deleted_and_brough
     assert_accessible(page)
     page.get_by_role("button", name="Undo").click()
     expect(page.locator("#conversation-list b")).to_have_text(["Another?", "Bikes"])
+    page.get_by_role("link", name="New conversation").click()
+    expect(page.locator("#recent b")).to_have_text(["Another?", "Bikes"])
 
 
 def test_on_a_phone_text_streams_outlasts_a_reload_and_each_outcome_has_its_look(page, site):

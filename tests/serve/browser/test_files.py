@@ -51,7 +51,7 @@ def test_from_a_first_run_a_folder_is_dropped_and_each_file_is_accounted_for(pag
         page.goto(f"{site.url}/#side=files")
         page.reload()
         expect(page.locator("#uploads")).to_contain_text("tool.exe")
-        expect(page.locator("#tree li")).to_have_count(2)
+        expect(page.locator("#tree .name")).to_contain_text(["Uploads", "files", "pay.pdf"])
         assert_accessible(page)
 
 

@@ -46,6 +46,8 @@ def test_a_pdf_is_turned_zoomed_searched_and_asked_about(page, site):
     )
     page.get_by_role("button", name="Show as text").click()
     page.get_by_role("button", name="Zoom in").click()
+    page.get_by_role("button", name="Fill the window").click()
+    expect(page.locator("main")).to_be_hidden()
     page.get_by_role("button", name="Outline").click()
     page.locator("#outline a").first.click()
     expect(sheet).to_have_attribute("data-page", "1")

@@ -1,8 +1,13 @@
 """The reader's pages and marks, search results, and topics."""
 
 import pytest
+from PIL import Image
+from sklearn.datasets import load_sample_image
 
+from seecite import Library
+from seecite.models.choose import SMALL
 from seecite.serve.workspace import pages
+from seecite.serve.workspace.results import excerpt
 from tests.files import write_pdf
 from tests.serving import serving
 
@@ -65,6 +70,12 @@ def test_results_mark_the_matching_words_in_any_form(shelf):
     first = shelf.json("/api/workspace/search", {"query": "the cafe bun 30"})["results"][0]
     assert [first["text"][start:end] for start, end in first["marks"]] == ["café", "30", "buns"]
     assert "#" not in first["text"]
+    assert marked(shelf, "book.md", first["place"]["address"]) == "The 🦦 café sold 30 buns."
+
+
+def test_an_excerpt_keeps_headings_cells_and_entries_apart_and_joins_wrapped_lines():
+    text = "Costs\nItem | Sum\nRoof | 7000\nThe roof was\nmended.\n- Paid"
+    assert excerpt(text) == "Costs · Item · Sum · Roof · 7000 · The roof was mended. · Paid"
 
 
 def test_topics_are_named_by_their_words_and_stay_themselves_as_the_library_grows(library, folder, tmp_path):
@@ -85,3 +96,31 @@ def test_topics_are_named_by_their_words_and_stay_themselves_as_the_library_grow
         assert all("heron" in each["text"] for each in site.json(search, {"query": "heron beaver"})["results"])
         assert len(site.json(search, {"query": "heron otter", "within": ticked})["results"]) == 1
         assert site.model.all_requests == []
+
+
+def test_a_topic_takes_its_words_from_headings_before_the_text(library, folder, tmp_path):
+    for number in range(6):
+        (folder / f"{number}.md").write_text(f"# Tenancy\n\nPayable quarterly, and payable promptly: {number}.")
+    for animal in ("otter", "heron") * 10:
+        (folder / f"{len(list(folder.iterdir()))}.txt").write_text(f"The {animal} swims.")
+    library.add(folder)
+    with serving(library, tmp_path / "uploads") as site:
+        (title,) = (each["title"] for each in site.json("/api/workspace/topics") if "ayable" in str(each))
+        assert title.startswith("Tenancy")
+
+
+@pytest.mark.models
+def test_the_real_model_titles_a_topic_of_pictures_by_what_they_show(folder, tmp_path):
+    photo = Image.fromarray(load_sample_image("flower.jpg"))
+    for number in range(2):
+        photo.rotate(180 * number).save(folder / f"IMG_{number}.jpg")
+    library = Library(tmp_path / "library", model=SMALL)
+    library.add(folder)
+    model = library.model()
+    with serving(library, tmp_path / "uploads") as site:
+        site.model = model
+        topic = site.json("/api/workspace/topics")[0]
+        assert (topic["title"], topic["named_by"]) == ("Pictures", "kind")
+        library.map(describe=[topic["id"]])
+        title = site.json(f"/api/workspace/topics/{topic['anchor']}")["title"].lower()
+        assert "flower" in title and len(title.split()) <= 5, title

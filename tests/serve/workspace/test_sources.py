@@ -2,10 +2,12 @@
 
 import pytest
 
+from seecite.index.ingest.sync import Progress
+from seecite.serve.indexing import IndexingQueue
 from seecite.serve.workspace import sources
 from tests.disks import on_disk, posix_only
 from tests.files import write_pdf
-from tests.serving import serving
+from tests.serving import serving, until
 
 
 @pytest.fixture
@@ -102,3 +104,35 @@ def test_an_uploads_folders_cannot_lead_out_of_the_uploads(site, tmp_path, folde
     (tmp_path / "uploads" / "link").symlink_to(folder)
     assert site.status(f"/api/documents?name=a.txt&folder={name}", b"walrus") == 400
     assert list(tmp_path.rglob("a.txt")) == []
+
+
+def test_a_shut_folder_tells_of_the_files_in_it_that_were_not_read(firms, folder):
+    (folder / "acme" / "torn.pdf").write_text("not a PDF")
+    firms.library.add(folder)
+    assert {row["name"]: row["unread"] for row in firms.rows() if row["depth"] and "unread" in row} == {
+        "acme": 1,
+        "birch": 0,
+    }
+
+
+def test_the_bar_neither_falls_nor_fills_while_files_keep_arriving(library, folder, monkeypatch):
+    library.create()
+    queue, shares = IndexingQueue(library), []
+    paths = [folder / f"{number}.txt" for number in range(3)]
+
+    def add(*present, on_progress, **options):
+        for done in (1, 2):
+            on_progress(Progress(present[0], done, 2))
+            shares.append(queue.share_done)
+        arrive()
+
+    def arrive():
+        if paths:
+            paths[-1].touch()
+            queue.add(str(paths.pop()))
+
+    monkeypatch.setattr(library, "add", add)
+    arrive()
+    until(lambda: len(shares) == 6)
+    queue.stop()
+    assert shares == sorted(shares) and 0 < shares[0] < shares[2] < shares[4] < 1

@@ -1,6 +1,7 @@
 """Conversations, kept in the library. Their answers are in the history, which forgets them with their files."""
 
 import logging
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 LISTED = 100
 _UNDO_SECONDS = 600
 _PREVIEW = 140
+_LIST_MARKS = re.compile(r"(?m)^- | ?\[\d+]")
 
 
 @dataclass(frozen=True)
@@ -88,9 +90,8 @@ class Conversations:
     def save(self, conversation: Conversation) -> None:
         name = f"{conversation.id}.json"
         self._files.write(name, _JSON.dump_json(conversation))
-        if any(
-            turn.about for turn in conversation.turns
-        ):  # After writing, so that a removal is seen by one of the two.
+        # After writing, so that a removal is seen by one of the two.
+        if any(turn.about for turn in conversation.turns):
             _forget_removed(self._files, name, self._library.scope().catalogue.files)
 
     @contextmanager
@@ -153,7 +154,7 @@ class Conversations:
         searched = folded(" ".join([conversation.title, conversation.turns[0].question, *lines]))
         if all(word in searched for word in wanted):
             best = max(lines, key=lambda line: sum(word in folded(line) for word in wanted), default="")
-            row = {"id": conversation.id, "title": conversation.title, "preview": best[:_PREVIEW]}
+            row = {"id": conversation.id, "title": conversation.title, "preview": _LIST_MARKS.sub("", best)[:_PREVIEW]}
             yield row | {"updated": time_of(conversation.turns[-1].id), "turns": len(conversation.turns)}
 
 

@@ -20,6 +20,7 @@ class Tree:
     def __init__(self, catalogue: Catalogue, arriving: Collection[str], roots: Collection[str], uploads: str) -> None:
         self.catalogue, self.arriving = catalogue, arriving
         self.revision = secrets.token_hex(4)
+        self.unread = [path for path, record in catalogue.files.items() if record.problem]
         self.files: dict[str, list[str]] = defaultdict(list)
         """By folder, as are the `subfolders`."""
         self.subfolders: dict[str, set[str]] = defaultdict(set)

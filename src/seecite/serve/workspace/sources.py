@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from typing import Any, Literal
 
 from seecite.core.folding import folded
-from seecite.core.paths import is_remote
+from seecite.core.paths import is_remote, is_under
 from seecite.index.storage.records import FileRecord
 from seecite.index.storage.rows import file_id
 from seecite.readers.kinds import kind_of
@@ -64,7 +64,7 @@ class Listing:
     queued: Collection[str]
     reading: str | None
     toggled: Collection[str] = ()
-    """Ids of folders. Tops start open and the others shut; while filtering, all start open."""
+    """Ids of folders. Tops start open, as does a folder that is alone in its parent; while filtering, all do."""
     more: Mapping[str, int] = field(default_factory=dict)
     """By folder id, how many times its further rows were asked for."""
     words: str = ""
@@ -88,18 +88,26 @@ class Listing:
             self._shown += 1
             row = {"id": file_id(path), "name": self.tree.name_of(path), "depth": depth}
             if number < len(subfolders):
-                yield from self._folder_rows(path, row)
+                yield from self._folder_rows(path, row, is_alone=len(entries) == 1)
             else:
                 yield row | self._file_row(path)
         if len(entries) > most:
             yield {"id": parent, "kind": "more", "depth": depth, "files": len(entries) - most}
 
-    def _folder_rows(self, path: str, row: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    def _folder_rows(self, path: str, row: dict[str, Any], is_alone: bool) -> Iterator[dict[str, Any]]:
         # A filter that matches most of a large library must not open all of it.
-        starts_open = not row["depth"] or ((bool(self._wanted) or self.only_problems) and self._shown < ROWS_AT_ONCE)
+        is_filtered = (bool(self._wanted) or self.only_problems) and self._shown < ROWS_AT_ONCE
+        starts_open = not row["depth"] or is_alone or is_filtered
         is_open = starts_open != (row["id"] in self.toggled)
         is_read = row["id"] in self.tree.catalogue.folders_by_id
-        yield row | {"kind": "folder", "open": is_open, "files": self._count(path), "choosable": is_read}
+        unread = 0 if is_open else sum(is_under(each, path) for each in self.tree.unread)
+        yield row | {
+            "kind": "folder",
+            "open": is_open,
+            "files": self._count(path),
+            "unread": unread,
+            "choosable": is_read,
+        }
         if is_open:
             yield from self._rows_in(row["id"], self.tree.subfolders.get(path, ()), self._files(path), row["depth"] + 1)
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from seecite.agent.answer import Answer
 from seecite.agent.trace import Event, Intent, Node, Step, Text
+from seecite.core.source import Source
 from seecite.serve.workspace.places import Places
 
 _PLACES_A_STEP = 6
@@ -47,7 +48,9 @@ def steps_of(answer: Answer, places: Places) -> list[dict[str, Any]]:
     def step(node: Node) -> dict[str, Any]:
         # Only what was cited is marked. The rest may be a small model's wrong guess.
         used = dict.fromkeys((each.source, each.quote) for each in node.evidence if (each.source, each.quote) in cited)
-        seen = dict.fromkeys(hit.source for hit in node.hits)
+        seen: dict[str, Source] = {}  # The best place in each file.
+        for hit in node.hits:
+            seen.setdefault(hit.source.path, hit.source)
         return {
             "id": node.id,
             "parents": node.parents,
@@ -57,7 +60,7 @@ def steps_of(answer: Answer, places: Places) -> list[dict[str, Any]]:
             "thought": node.thought * answer.answered,
             "leads_to_answer": node.id in lineage,
             "used": [{"place": places.marked(source, quote), "quote": quote} for source, quote in used],
-            "seen": [places.unmarked(source) for source in list(seen)[:_PLACES_A_STEP]],
+            "seen": [places.unmarked(source) for source in list(seen.values())[:_PLACES_A_STEP]],
             "more_seen": max(len(seen) - _PLACES_A_STEP, 0),
         }
 

@@ -53,7 +53,7 @@ def source_routes(library: Library, trees: Trees, uploads: Uploads, queue: Index
         return {
             "revision": tree.revision,
             "files": len(tree.catalogue.files),
-            "problems": sum(bool(record.problem) for record in tree.catalogue.files.values()),
+            "problems": len(tree.unread),
             "waiting": len(state.waiting),
             "reading": Path(state.progress.path).name if state.progress else "",
             "share_done": queue.share_done,

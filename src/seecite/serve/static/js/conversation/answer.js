@@ -7,7 +7,7 @@ import { placeLine, placeWords, thumbnail } from "../shell/places.js";
 import { stepsToggle } from "./steps.js";
 
 const SHORT = 60;
-const PICTURED = 3;
+const SHOWN_CITATIONS = 3;
 
 /** The address of a turn's citation. They count from 1. */
 export const citationAddress = (turn, number) => ({
@@ -38,10 +38,10 @@ export function drawAnswer(turn, actions) {
 const OUTCOMES = {
   answer(turn) {
     const { text, explanation } = turn.answer;
-    const isShort = text.length <= SHORT && !text.includes("\n");
+    const isShort = text.length <= SHORT && !/\n|^- /.test(text);
     return [
       element(isShort ? "div.answer.short" : "div.answer", {}, prose(text, turn)),
-      explanation && element("div.explanation", {}, prose(explanation, turn)),
+      explanation && element("div.explanation", {}, working(explanation, turn)),
     ];
   },
   passage(turn) {
@@ -67,6 +67,12 @@ const OUTCOMES = {
   },
 };
 
+/** How an answer was worked out: in words, or as the query that was run. */
+function working(explanation, turn) {
+  if (!/^(SELECT|WITH) /.test(explanation)) return prose(explanation, turn);
+  return [element("p", {}, "Worked out from the table, with this query:"), element("pre", {}, explanation)];
+}
+
 /** Paragraphs and "- " lists. In a turn that is done, [1] is a link to that citation. */
 export function prose(text, turn) {
   const blocks = [];
@@ -78,7 +84,7 @@ export function prose(text, turn) {
       .map((part, at) => (at % 2 ? citationNumber(part, turn) : part));
     if (isEntry && !blocks.at(-1)?.matches("ul")) blocks.push(element("ul"));
     if (isEntry) blocks.at(-1).append(element("li", { dir: "auto" }, parts));
-    else blocks.push(element("p", { dir: "auto" }, parts));
+    else blocks.push(element(line.endsWith(":") ? "p.lead" : "p", { dir: "auto" }, parts));
   }
   return blocks;
 }
@@ -97,19 +103,24 @@ function citationNumber(written, turn) {
 function evidence(turn) {
   const { citations, outcome } = turn.answer;
   const cards = citations.map(({ place, quote }, at) => {
-    const pictured = place.picture && (citations.length <= PICTURED || !quote);
+    const pictured = place.picture && (citations.length <= SHOWN_CITATIONS || !quote);
     const card = link(
       ".card.citation",
       citationAddress(turn, at + 1),
       element("span.row", {}, element("span.number", {}, String(at + 1)), placeLine(place)),
-      quote && element("q", { dir: "auto" }, quote),
+      quote && element("q", { dir: "auto" }, quote.replace(/^- /, "")),
       pictured && thumbnail(place.picture, 900),
     );
     card.dataset.cite = `${turn.id}.${at + 1}`;
     return element("li", {}, card);
   });
   const shown = cards.slice(outcome === "passage" ? 1 : 0);
-  return shown.length && element("ol.evidence", { ariaLabel: "Evidence" }, shown);
+  const rest = shown.length > SHOWN_CITATIONS + 1 ? shown.splice(SHOWN_CITATIONS) : [];
+  const summary = element("summary.note", {}, `${rest.length} more citations`);
+  return [
+    shown.length && element("ol.evidence", { ariaLabel: "Evidence" }, shown),
+    rest.length && element("details", {}, summary, element("ol.evidence", {}, rest)),
+  ];
 }
 
 function nearest({ closest, outcome }) {

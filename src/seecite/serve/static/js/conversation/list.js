@@ -8,11 +8,21 @@ import { get, latest } from "../shell/server.js";
 import { removeConversation } from "./actions.js";
 import { watchThread } from "./thread.js";
 
+const RECENT = 4;
 const filter = $("#conversation-filter");
+
+const listing = (words, signal) => get(`conversations?${new URLSearchParams({ words })}`, { signal });
+
+const loadRecent = latest(async (signal) => {
+  if (address.c) return;
+  const rows = await listing("", signal);
+  update($("#recent ul"), rows.slice(0, RECENT), (row) => element("li", {}, drawLink(row)));
+  $("#recent").hidden = !rows.length;
+});
 
 const load = latest(async (signal) => {
   if (address.side !== "conversations") return;
-  const rows = await get(`conversations?${new URLSearchParams({ words: address.cq ?? "" })}`, { signal });
+  const rows = await listing(address.cq ?? "", signal);
   const entries = rows.map((row) => ({ ...row, isOpen: row.id === address.c }));
   update($("#conversation-list"), entries, draw);
   $("#conversations-empty").hidden = rows.length > 0;
@@ -21,7 +31,7 @@ const load = latest(async (signal) => {
     : "Your conversations will be kept here.";
 });
 
-function draw(row) {
+function drawLink(row) {
   const date = element("time", { dateTime: new Date(row.updated * 1000).toISOString() }, when(row.updated));
   const anchor = element(
     "a",
@@ -29,13 +39,12 @@ function draw(row) {
     element("b", { dir: "auto" }, row.title),
     element("small", { dir: "auto" }, date, row.preview && ` · ${row.preview}`),
   );
+  return bind(anchor, () => uncovered({ view: "", c: row.id, cite: "" }));
+}
+
+function draw(row) {
   const remove = iconButton("trash", `Delete ${row.title}`, (event) => removeConversation(row, event));
-  return element(
-    "li",
-    {},
-    bind(anchor, () => uncovered({ view: "", c: row.id, cite: "" })),
-    remove,
-  );
+  return element("li", {}, drawLink(row), remove);
 }
 
 watch(["side", "cq"], () => {
@@ -43,4 +52,5 @@ watch(["side", "cq"], () => {
   load();
 });
 watchThread(load);
+watchThread(loadRecent);
 filter.oninput = debounced(() => adjust({ cq: filter.value }));

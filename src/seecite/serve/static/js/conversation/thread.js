@@ -111,7 +111,8 @@ function showWelcome() {
   const isBlank = Boolean(status) && !address.c && !unsent;
   $("#first-run").hidden = !isBlank || status.files > 0;
   $("#start").hidden = !isBlank || !status.files;
-  if (status?.files) $("#start-count").textContent = `Answers come from your ${counted(status.files, "file")}.`;
+  if (status?.files)
+    $("#start-count").textContent = `Answers come from your ${counted(status.files - status.problems, "file")}.`;
 }
 
 function showLastTurn() {

@@ -62,7 +62,7 @@ function drawOutcome(turn, actions) {
 /** Each entry of `progress` has a `line` about what was done, or the next piece of the answer's `text`. */
 export function showProgress(turn, progress) {
   if (!$(".working", turn)) return;
-  const lines = progress.filter(({ line }) => line).slice(-LINES_SHOWN);
+  const lines = progress.filter(({ line }, at) => line && line !== progress[at - 1]?.line).slice(-LINES_SHOWN);
   if (lines.length)
     fill(
       $(".progress", turn),

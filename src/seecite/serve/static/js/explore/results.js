@@ -7,8 +7,8 @@ import { get, onRefusal } from "../shell/server.js";
 
 const [FIRST, MOST] = [20, 100];
 
-export function resultCard({ place, picture, text, marks = [], continues }) {
-  const words = element("span.excerpt", { dir: "auto" }, withMarks(text, marks), continues && "…");
+export function resultCard({ place, picture, text, marks = [] }) {
+  const words = element("span.excerpt", { dir: "auto" }, withMarks(text, marks));
   const whole = picture && thumbnail({ ...picture, box: [] }, 280);
   return element(
     "li",

@@ -26,7 +26,7 @@ function setState(next, words) {
   progress.textContent = words;
   $("#table-bar").hidden = state === "empty";
   stop.hidden = state !== "filling" && state !== "stopped";
-  stop.textContent = state === "filling" ? "Stop" : "Go on";
+  stop.textContent = state === "filling" ? "Stop" : "Continue";
   for (const each of downloads) each.disabled = !filled.length;
 }
 

@@ -4,6 +4,7 @@ import { element, withMarks } from "../shell/dom.js";
 import { rangesIn, shifted } from "./marks.js";
 
 const CELL_BAR = " | ".length;
+const UNBROKEN = 16;
 const FIGURE = /^[-−(+]?\p{Sc}?\s?\d[\d.,\s]*[%)]?$/u;
 
 /** Adds a piece to the text so far. A table that runs on from the last piece is joined to it. */
@@ -43,14 +44,16 @@ function drawWords(block, marked) {
 
 /** Gives the rows that it added. */
 function addTable(flow, { header, rows, number, title }, marked) {
+  const holdsFigures = (column) => {
+    const filled = rows.map(({ cells }) => cells[column]).filter(Boolean);
+    return 2 * filled.filter((text) => FIGURE.test(text)).length > filled.length;
+  };
+  const classes = (header ?? rows[0])?.cells.map((_, column) => (holdsFigures(column) ? "figure" : ""));
   const drawRow = (row, tag) => {
     let offset = row.start;
-    const cells = row.cells.map((text) => {
-      const cell = element(
-        text ? tag : "td",
-        { dir: "auto", className: FIGURE.test(text) ? "figure" : "" },
-        marked(text, offset),
-      );
+    const cells = row.cells.map((text, column) => {
+      const cell = element(text ? tag : "td", { dir: "auto", className: classes[column] ?? "" }, marked(text, offset));
+      cell.classList.toggle("short", text.length <= UNBROKEN);
       offset += [...text].length + CELL_BAR;
       return cell;
     });

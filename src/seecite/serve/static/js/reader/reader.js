@@ -80,6 +80,7 @@ function draw(page, number) {
 
 function drawContent(page) {
   const flow = element("div.flow");
+  flow.dataset.kind = page.kind;
   for (const piece of page.pieces) {
     if (piece.image && !(address.text && piece.blocks.length))
       flow.append(drawPicture(piece, [page.name, page.position].filter(Boolean).join(", ")));
@@ -144,7 +145,7 @@ watch(["doc"], () => {
   }
   if (!address.doc && hadFocus) opener?.focus({ preventScroll: true });
 });
-watch(["doc", "page", "mark", "box", "time", "zoom", "text"], show);
+watch(["doc", "page", "mark", "box", "time", "zoom", "text", "wide"], show);
 watchFiles(async () => {
   forgetPages();
   if (!address.doc) return;
@@ -162,6 +163,7 @@ pager.onsubmit = (event) => {
 $("#zoom-in").onclick = () => zoomBy(1);
 $("#zoom-out").onclick = () => zoomBy(-1);
 $("#as-text").onclick = () => adjust({ text: !address.text && "1" });
+$("#widen").onclick = () => adjust({ wide: !address.wide && "1" });
 $("#reader-close").onclick = close;
 
 const KEYS = {

@@ -19,7 +19,7 @@ function entries() {
     waiting && {
       id: "reading",
       words: `Reading ${reading || "your files"}`,
-      count: `${counted(waiting, "file")} in hand`,
+      count: `${counted(waiting, "file")} to go`,
       share,
     },
     error && { id: "error", trouble: `Reading has stopped. ${error}`, canRetry: true },

@@ -2,7 +2,7 @@
 
 import { element } from "./dom.js";
 
-const OF_READER = ["page", "mark", "box", "time", "cite", "find", "zoom", "outline", "text"];
+const OF_READER = ["page", "mark", "box", "time", "cite", "find", "zoom", "outline", "text", "wide"];
 const read = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 const watchers = [];
 

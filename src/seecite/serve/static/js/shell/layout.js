@@ -9,8 +9,8 @@ export const narrow = matchMedia("(width < 56rem)");
 export const currentView = () => (VIEWS.includes(address.view) ? address.view : "ask");
 export const textBox = () => $$("main .view:not([hidden]) :is(textarea, input)").find((box) => box.checkVisibility());
 
-/** On a small screen the side pane and the reader cover the view, so going to it must close them. */
-export const uncovered = (changes) => ({ ...(narrow.matches && { side: "", doc: "" }), ...changes });
+/** The reader may cover the view, and on a small screen so may the side pane. Going to the view uncovers it. */
+export const uncovered = (changes) => ({ wide: "", ...(narrow.matches && { side: "", doc: "" }), ...changes });
 
 for (const each of $$("[data-icon]")) {
   each.prepend(icon(each.dataset.icon));
@@ -28,12 +28,13 @@ function arrange() {
   const onSide = narrow.matches && address.side;
   markCurrent($$("#top nav a"), onSide ? 0 : 1 + VIEWS.indexOf(view));
   markCurrent($$("#side .segments a"), list === "files" ? 0 : 1);
-  // The pane that fills a small screen is its main content.
+  $("#widen").ariaPressed = document.body.classList.toggle("wide", Boolean(address.doc && address.wide));
+  // The pane that fills the screen is its main content.
   for (const name of ["side", "reader"])
-    $(`#${name}`).role = narrow.matches && document.body.dataset.pane === name ? "main" : null;
+    $(`#${name}`).role = (narrow.matches || address.wide) && document.body.dataset.pane === name ? "main" : null;
 }
 
-watch(["view", "side", "doc"], arrange);
+watch(["view", "side", "doc", "wide"], arrange);
 narrow.onchange = arrange;
 
 watch(["view"], () => narrow.matches || textBox()?.focus({ preventScroll: true }));

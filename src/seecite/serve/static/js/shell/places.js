@@ -21,7 +21,7 @@ export function placeLine({ name, position, folder, kind }) {
   const words = [
     element("b", { dir: "auto" }, name),
     position && `, ${position}`,
-    " ",
+    "\u2002",
     element("span.folder", {}, folder),
   ];
   return element("span.place", {}, kindIcon(kind), element("span", {}, words));

@@ -23,7 +23,7 @@ const CURES = {
 };
 
 export function treeRow(row, { toggle, showMore }) {
-  const item = element("li", { className: row.state ?? "" });
+  const item = element("li", { className: row.unread ? "failed" : (row.state ?? "") });
   item.style.setProperty("--depth", row.depth);
   if (row.kind === "more") {
     item.append(button(".name.as-link", () => showMore(row.id), `Show more (${row.files.toLocaleString()} left)`));
@@ -33,7 +33,8 @@ export function treeRow(row, { toggle, showMore }) {
   const name =
     row.kind === "folder" ? folderName(row, label, toggle) : link(".name", { doc: row.id }, kindIcon(row.kind), label);
   name.ariaCurrent = row.isOpen ? "true" : null;
-  const badge = BADGES[row.state] && element("span.badge", {}, BADGES[row.state]);
+  const state = row.unread ? `${row.unread.toLocaleString()} not read` : BADGES[row.state];
+  const badge = state && element("span.badge", {}, state);
   item.append(
     element(
       "div.entry",
