@@ -10,7 +10,7 @@ from seecite import Library
 from seecite.agent.grounding.verification import Verdict
 from seecite.core.errors import ContextOverflowError, ModelError, UsageError
 from seecite.models.formats import Phrase, Schema
-from seecite.models.llama_cpp import LlamaCppModel
+from seecite.models.llama_cpp import LlamaCppModel, gguf_files
 from seecite.models.protocol import Picture
 from tests.models.test_qwen_path import NOISE, asking
 
@@ -29,6 +29,13 @@ def test_it_sees_pictures_keeps_to_formats_and_refuses_what_is_too_long(quantise
     with pytest.raises(ContextOverflowError):
         model.generate(asking("x" * 13_000))
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_models_files_are_found_among_others(tmp_path):
+    first, projector = "owl-8b-Q4_K_M-00001-of-00002.gguf", "mmproj-owl-8b-f16.gguf"
+    for name in ("owl-8b-Q4_K_M-00002-of-00002.gguf", "owl-8b-Q2_K.gguf", "mmproj-kite-f16.gguf", first, projector):
+        (tmp_path / name).write_text("large" * (name in (first, projector)))
+    assert gguf_files(str(tmp_path)) == gguf_files(str(tmp_path / first)) == (tmp_path / first, tmp_path / projector)
 
 
 def test_errors_name_their_cure(quantised, tmp_path):

@@ -47,7 +47,7 @@ def test_it_backs_off_on_429_and_5xx(server):
 
 def test_it_gives_up_on_a_server_that_keeps_failing(server):
     server.responses = [refusal(500, "out of memory")]
-    with pytest.raises(ModelError, match="out of memory"):
+    with pytest.raises(ModelError, match=r"answered 500: out of memory\. "):
         RemoteModel(server.url, "m").generate(REQUEST)
     assert len(server.bodies) == 5
 
@@ -130,9 +130,9 @@ def test_one_of_several_models_must_be_chosen(server):
 def test_openais_key_goes_to_no_other_server(server, monkeypatch):
     server.responses = [GOOD]
     monkeypatch.setenv("OPENAI_API_KEY", "for-openai")
-    RemoteModel(server.url, "m").generate(REQUEST)
+    (model := RemoteModel(server.url, "m")).generate(REQUEST)
     monkeypatch.setenv("SEECITE_API_KEY", "for-this")
-    RemoteModel(server.url, "m").generate(REQUEST)
+    model.generate(REQUEST)
     assert server.keys == ["Bearer none", "Bearer for-this"]
 
 

@@ -1,13 +1,16 @@
 """Each server's own ways, on mocks that use its wording."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
 from PIL import Image
 
+from seecite.agent.profiles.free.replies import FirstReply
 from seecite.core.errors import ContextOverflowError, ModelError
 from seecite.core.source import Source
+from seecite.models.formats import Schema
 from seecite.models.protocol import Message, Picture
 from seecite.models.remote import RemoteModel
 from seecite.models.servers.endpoint import Endpoint
@@ -62,6 +65,20 @@ def test_ollamas_context_grows_once_before_the_prompt_shrinks(ollama):
     with pytest.raises(ContextOverflowError):
         RemoteModel(ollama.url, "m").generate(REQUEST)
     assert [body["options"]["num_ctx"] for body in ollama.bodies] == [16384, 32768]
+
+
+def test_ollama_gets_fewer_pictures_when_small_ones_fill_its_context(ollama):
+    (answer,), full = ollama.responses, (400, {"error": "the input length exceeds the context length"})
+    ollama.responses = [lambda body: full if json.dumps(body).count('"images"') > 20 else answer]
+    assert RemoteModel(ollama.url, "m").generate(asking(*(picture(32) for _ in range(30)))).visual_tokens == 16
+
+
+@pytest.mark.parametrize("kind", ["server", "ollama"])
+def test_no_bound_is_sent_that_llama_cpps_grammars_cannot_hold(request, kind):
+    server = request.getfixturevalue(kind)
+    server.responses = server.responses or [GOOD]
+    RemoteModel(server.url, "m").generate(replace(REQUEST, format=Schema(FirstReply)))
+    assert 0 < max(map(int, re.findall(r'"maxLength": (\d+)', json.dumps(server.bodies)))) < 2000
 
 
 def test_ollama_is_not_made_to_reload_a_model_with_a_larger_context(ollama):
@@ -153,8 +170,17 @@ def test_azure_keeps_the_schema_without_its_bounds(server):
     assert [body["response_format"]["type"] for body in server.bodies] == ["json_schema"] * 3
 
 
-def test_vllms_limit_keeps_the_photo_and_the_largest_pictures(server):
-    server.responses = [refusal(400, "At most 2 image(s) may be provided in one prompt."), GOOD]
+@pytest.mark.parametrize(
+    "said",
+    [
+        "At most 2 image(s) may be provided in one prompt.",
+        "Exceeded maximum number of images (2) allowed in the request.",
+        "Too many images in request. Max is 2",
+        "Too many images in request: 3 > 2",
+    ],
+)
+def test_a_limit_on_pictures_keeps_the_photo_and_the_largest(server, said):
+    server.responses = [refusal(400, said), GOOD]
     reply = RemoteModel(server.url, "m").generate(asking(picture(64), picture(32, None), picture(96)))
     assert [part["type"] for part in server.bodies[1]["messages"][0]["content"]] == ["text", "image_url", "image_url"]
     assert reply.visual_tokens == 1 + 9
@@ -197,4 +223,4 @@ def test_a_providers_address_is_completed_and_gets_its_own_key_alone(monkeypatch
     for provider in ("OPENAI", "ANTHROPIC", "GEMINI"):
         monkeypatch.setenv(f"{provider}_API_KEY", provider)
     endpoint = Endpoint(f"https://{host}", 1, 0)  # This makes no request.
-    assert (endpoint.url, endpoint.client.api_key) == (f"https://{host}{path}", key)
+    assert (endpoint.url, endpoint.key()) == (f"https://{host}{path}", key)

@@ -1,7 +1,9 @@
 """A quantised model in this process, through llama.cpp."""
 
+import re
 import secrets
 import time
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,8 @@ _CONTEXT = 12_288
 _WORKING_BYTES = 2e9
 """What the context and the buffers take, beside the weights."""
 _WEIGHTS = "*[Qq]4_[Kk]_[Mm]*.gguf"
+_NO_WEIGHTS = r"mmproj|-(?!00001)\d{5}-of-"
+"""Projectors, and the later parts of a split model, which llama.cpp finds from the first."""
 _PROJECTORS = ("*mmproj*[Qq]8_0*", "*mmproj*-[Ff]16*")
 
 
@@ -36,10 +40,12 @@ def gguf_files(name: str) -> tuple[Path, Path | None]:
         if any(folder.glob("*mmproj*")):
             break
     files = sorted(folder.glob("*.gguf"), key=lambda file: (not file.match(_WEIGHTS), file.stat().st_size))
-    weights = [given] if given.is_file() else [file for file in files if "mmproj" not in file.name]
+    weights = [given] if given.is_file() else [file for file in files if not re.search(_NO_WEIGHTS, file.name)]
     if not weights:
         raise ModelError(f"{name} has no Q4_K_M weights. Download the file that you want, and name it.")
-    return weights[0], next((file for file in files if "mmproj" in file.name), None)
+    # A folder may hold several models, each with its own projector.
+    closest = get_close_matches(weights[0].name, [file.name for file in files if "mmproj" in file.name], 1, 0)
+    return weights[0], folder / closest[0] if closest else None
 
 
 class LlamaCppModel:
@@ -63,7 +69,8 @@ class LlamaCppModel:
         try:
             self._engine = xllamacpp.Server(options)
         except RuntimeError as error:
-            raise ModelError(f"llama.cpp could not load {name}. Check the file, and that memory is free.") from error
+            files = f"{weights} with {self._projector.name}" if self._projector else weights
+            raise ModelError(f"llama.cpp could not load {files}. Check the files, and that memory is free.") from error
 
     def generate(self, request: Request) -> Reply:
         if request.pictures and not self._projector:

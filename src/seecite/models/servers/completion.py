@@ -15,6 +15,9 @@ from seecite.models.protocol import Message, defuse
 CONTROL_TOKENS = re.compile(
     r"<[|｜][^\s<>]+>|<\w+\|>|</?(?:s|img|image|video|audio|bos|eos|\w+[_-][\w-]+)>|\[/?(?:INST|IMG|img(?:-\d+)?)\]"
 )
+_BOUNDS = ("maxLength", "minLength", "maxItems", "minItems")
+# llama.cpp refuses a schema with a bound of this size or more, and Ollama crashes on it.
+_TOO_LARGE_BOUND = 2000
 
 
 @dataclass
@@ -66,6 +69,14 @@ def chat_message(message: Message) -> dict[str, Any]:
     ]
     only_text = all(part["type"] == "text" for part in parts)
     return {"role": message.role, "content": _text_of(parts) if only_text else parts}
+
+
+def without_bounds(node: Any, least: int = _TOO_LARGE_BOUND) -> Any:
+    """A JSON schema without those of its limits on length that are `least` or more."""
+    if isinstance(node, dict):
+        kept = {key: value for key, value in node.items() if key not in _BOUNDS or value < least}
+        return {key: without_bounds(value, least) for key, value in kept.items()}
+    return [without_bounds(child, least) for child in node] if isinstance(node, list) else node
 
 
 def as_base64(image: Image) -> str:

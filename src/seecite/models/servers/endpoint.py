@@ -28,7 +28,11 @@ _UNKNOWN_MODEL = re.compile(
     r"model.*(not found|not exist|not a valid|pinned)|(invalid|unknown) model|model_not_found|DeploymentNotFound", re.I
 )
 _BLIND = re.compile(r"image|multimodal|vision|mmproj", re.I)
-_PICTURE_LIMIT = re.compile(r"at most (\d+) image|image=(\d+) \(or defaulted|supports (?:up to (\d+)|one) image", re.I)
+_PICTURE_LIMIT = re.compile(
+    r"at most (\d+) image|image=(\d+) \(or defaulted|supports (?:up to (\d+)|one) image"
+    r"|maximum number of images \((\d+)|too many images[^>]{0,40}?(?:>|max(?: is)?) (\d+)",
+    re.I,
+)
 _NO_ROOM = "max_tokens or model output limit was reached"
 
 
@@ -61,12 +65,16 @@ class Endpoint:
         self._timeout = timeout
         self.client = openai.OpenAI(
             base_url=self.url,
-            api_key=os.environ.get("SEECITE_API_KEY") or os.environ.get(_for_host(_KEYS, self.url)) or "none",
+            api_key=self.key,
             timeout=openai.Timeout(timeout, connect=min(timeout, 5)),
             max_retries=retries,
             # A redirect would take the files to an address that the user has not named.
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
+
+    def key(self) -> str:
+        """Read for each request, so that a running program can correct or renew it."""
+        return os.environ.get("SEECITE_API_KEY") or os.environ.get(_for_host(_KEYS, self.url)) or "none"
 
     def models(self) -> list[str]:
         with self.explaining():
@@ -97,10 +105,9 @@ class Endpoint:
         except (openai.APIConnectionError, httpx2.RequestError) as error:
             raise ModelError(f"Cannot reach the server at {self.address}. Start it, or correct --base-url.") from error
         except openai.APIStatusError as error:
-            said = " ".join([str(error.status_code), *error.response.text.split()])
-            raise self.refusal(error.status_code, said, model) from error
+            raise self.refusal(error.status_code, _message_in(error.body), model) from error
         except openai.APIError as error:  # One in the middle of a stream has no status of its own.
-            raise self.refusal(400, f"{error.message} {error.body}", model) from error
+            raise self.refusal(400, _message_in(error.body), model) from error
         except (ValueError, AttributeError, TypeError) as error:
             raise ModelError(f"{server} is not OpenAI-compatible. Check that the URL ends in /v1.") from error
 
@@ -110,7 +117,7 @@ class Endpoint:
             return ModelError(f"{server} refused the key. Set SEECITE_API_KEY to one that it accepts.")
         if _NO_ROOM in said:
             return NoRoomError(f"{model} thought until its tokens ran out. Choose a model that thinks less.")
-        if (limit := _PICTURE_LIMIT.search(said)) and (count := int(limit[1] or limit[2] or limit[3] or 1)):
+        if (limit := _PICTURE_LIMIT.search(said)) and (count := int("".join(limit.groups("")) or 1)):
             return PictureLimitError(count)
         if status == 413 or (status != 429 and _OVERFLOW.search(said)):
             return ContextOverflowError(f"The request does not fit the context of {model}")
@@ -126,7 +133,15 @@ class Endpoint:
             cure = "It kept failing; check its log, or try again later."
         else:
             cure = "`seecite model` tells what it can do."
-        return RefusalError(f"{server} answered: {first_line(Exception(said))}. {cure}", said, status)
+        return RefusalError(f"{server} answered {status}: {first_line(Exception(said))}. {cure}", said, status)
+
+
+def _message_in(body: object) -> str:
+    """An error's words, and its code and parameter if it names them."""
+    if isinstance(body, dict) and "message" in body:
+        details = [f"({detail})" for name in ("code", "param") if isinstance(detail := body.get(name), str)]
+        body = " ".join([str(body["message"]), *details])
+    return " ".join(str(body).split())
 
 
 def _checked(base_url: str) -> str:

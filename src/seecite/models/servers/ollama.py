@@ -8,12 +8,14 @@ import httpx2
 
 from seecite.core.errors import ContextOverflowError, ModelError
 from seecite.models.protocol import Message, Request, defuse
-from seecite.models.servers.completion import CONTROL_TOKENS, Completion, as_base64
-from seecite.models.servers.endpoint import Endpoint
+from seecite.models.servers.completion import CONTROL_TOKENS, Completion, as_base64, without_bounds
+from seecite.models.servers.endpoint import Endpoint, PictureLimitError
 
 # Each change of size makes Ollama load the model again, so there are only two.
 _USUAL_CONTEXT = 16_384
 _LARGE_CONTEXT = 32_768
+# Ollama scales a Qwen-VL picture up to this many tokens, so only fewer pictures, not smaller ones, make room.
+_PICTURE_TOKENS = 1024
 
 
 class OllamaChat:
@@ -39,11 +41,13 @@ class OllamaChat:
             raise ModelError(f"{self._name} cannot see pictures. Choose a vision model, or use --strategy text.")
         try:
             return self._sent(request)
-        except ContextOverflowError:
-            if self._context >= self._largest:
-                raise
-            self._context = self._largest
-            return self._sent(request)
+        except ContextOverflowError as overflow:
+            if self._context < self._largest:
+                self._context = self._largest
+                return self.complete(request)
+            if len(request.pictures) > (fitting := max(1, self._context // 2 // _PICTURE_TOKENS)):
+                raise PictureLimitError(fitting) from overflow
+            raise
 
     def _sent(self, request: Request) -> Completion:
         body = {
@@ -53,7 +57,7 @@ class OllamaChat:
             "think": False,
             "truncate": False,
             "shift": False,
-        } | ({"format": schema} if (schema := request.format.json_schema) else {})
+        } | ({"format": without_bounds(schema)} if (schema := request.format.json_schema) else {})
         endpoint, completion = self._endpoint, Completion()
         with (
             endpoint.explaining(self._name),

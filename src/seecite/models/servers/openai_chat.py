@@ -4,11 +4,10 @@ import re
 from typing import Any
 
 from seecite.models.protocol import Request
-from seecite.models.servers.completion import Completion, chat_message, joined
+from seecite.models.servers.completion import Completion, chat_message, joined, without_bounds
 from seecite.models.servers.endpoint import Endpoint, RefusalError
 
-_BOUNDS = ("maxLength", "minLength", "maxItems", "minItems")
-# vLLM and llama.cpp heed the first, and LM Studio the second.
+# vLLM and llama.cpp heed the first, and some other servers the second.
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
 _MAY_THINK = re.compile(r"qwen-?3|gemma-?4", re.I)
 _FORMATS = ("bounds", "json_schema", "json_object")
@@ -63,7 +62,7 @@ class OpenAIChat:
             options |= _NO_THINKING
         if schema := request.format.json_schema:
             if "json_schema" not in refused:
-                schema = _unbounded(schema) if "bounds" in refused else schema
+                schema = without_bounds(schema, 0) if "bounds" in refused else without_bounds(schema)
                 described = {"name": request.purpose, "schema": schema, "strict": True}
                 options["response_format"] = {"type": "json_schema", "json_schema": described}
             elif "json_object" not in refused:
@@ -83,9 +82,3 @@ def _culprit(refusal: RefusalError, options: dict[str, Any], refused: set[str]) 
     unsure = [] if refusal.status >= 500 else [name for name in _NO_THINKING if name in options]
     formats = [name for name in _FORMATS if name not in refused] if "response_format" in options else []
     return next(iter(formats + unsure if blames_format else unsure + formats * (refusal.status < 500)), None)
-
-
-def _unbounded(node: Any) -> Any:
-    if isinstance(node, dict):
-        return {key: _unbounded(value) for key, value in node.items() if key not in _BOUNDS}
-    return [_unbounded(child) for child in node] if isinstance(node, list) else node
