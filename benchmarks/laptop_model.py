@@ -1,6 +1,6 @@
 """Qwen3-VL-2B at its true size, with random weights, on the first request that the free profile makes for a question.
 
-python -m benchmarks.laptop_model FOLDER LIBRARY QUESTION llama.cpp|transformers|transformers-without-bfloat16
+python -m benchmarks.laptop_model FOLDER LIBRARY QUESTION llama.cpp|transformers
 """
 
 import sys
@@ -60,13 +60,8 @@ def load(folder: Path, engine: str) -> Model:
         from seecite.models.llama_cpp import LlamaCppModel
 
         return LlamaCppModel(str(folder / "gguf"), "cpu")
-    import torch
-
     from seecite.models.local import LocalModel
-    from seecite.runtime import networks
 
-    if engine == "transformers-without-bfloat16":
-        networks.best_dtype = lambda device: torch.float32
     return LocalModel(str(folder / "transformers"), device="cpu")
 
 

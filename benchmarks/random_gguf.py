@@ -45,9 +45,8 @@ def _vocabulary(writer: gguf.GGUFWriter, tokenizer: dict, text: dict) -> None:
     writer.add_tokenizer_pre("gpt-2")
     writer.add_token_list([known.get(number, f"spare{number}") for number in numbers])
     writer.add_token_types([gguf.TokenType.CONTROL if n in special else gguf.TokenType.NORMAL for n in numbers])
-    writer.add_token_merges(
-        [" ".join(pair) for pair in tokenizer["model"]["merges"] or [("Ā", "Ā")]]
-    )  # It must have one.
+    merges = tokenizer["model"]["merges"] or [("Ā", "Ā")]  # llama.cpp needs at least one.
+    writer.add_token_merges([" ".join(pair) for pair in merges])
     writer.add_eos_token_id(text["eos_token_id"])
     writer.add_bos_token_id(text["eos_token_id"])
     writer.add_chat_template(TEMPLATE)

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import random_gguf
 from seecite import Library
-from seecite.agent.grounding.verification import Verdict
+from seecite.agent.profiles.free.replies import FirstReply
 from seecite.core.errors import ContextOverflowError, ModelError, UsageError
 from seecite.models.formats import Phrase, Schema
 from seecite.models.llama_cpp import LlamaCppModel, gguf_files
@@ -25,7 +25,8 @@ def test_it_sees_pictures_keeps_to_formats_and_refuses_what_is_too_long(quantise
     seen = model.generate(asking(Picture(NOISE), "Well?", reply_format=Phrase("Yes|No")))
     assert seen.text.strip() in ("Yes", "No")
     assert seen.prompt_tokens > seen.visual_tokens == 70
-    assert model.generate(asking("Well?", reply_format=Schema(Verdict), max_tokens=30)).text.startswith("{")
+    written = model.generate(asking("Well?", reply_format=Schema(FirstReply), max_tokens=30))
+    assert written.text.startswith('{"subjects": [')
     with pytest.raises(ContextOverflowError):
         model.generate(asking("x" * 13_000))
     assert capfd.readouterr() == ("", "")

@@ -38,7 +38,10 @@ def default_model(gpu_gb: float, apple_gb: float) -> str:
 
 def load_model(settings: Settings) -> Model:
     if settings.base_url and settings.adapter:
-        raise UsageError("An adapter works only in process. Load it on the server, or leave out --base-url.")
+        raise UsageError(
+            "An adapter works only in process. Load it on the server, or leave out --base-url "
+            "(`seecite model --reset` forgets a saved one)."
+        )
     if settings.base_url:
         return _remote_model(settings.base_url, settings.model, settings.timeout)
     with _CHOOSING:  # Two first questions at once must not load it twice.

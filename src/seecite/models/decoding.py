@@ -11,10 +11,7 @@ from torch.utils._pytree import tree_map_only
 from transformers import DynamicLayer
 
 from seecite.core.errors import ModelError
-from seecite.models.formats import ReplyFormat
-
-# With free whitespace a weak model can pad for ever.
-JSON_LAYOUT: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+from seecite.models.formats import ReplyFormat, grammar_of
 
 
 class Continuation:
@@ -79,13 +76,9 @@ class Decoded:
 
 
 def matcher_for(reply_format: ReplyFormat[Any], tokenizer: LLTokenizer) -> LLMatcher | None:
-    if schema := reply_format.json_schema:
-        grammar = LLMatcher.grammar_from_json_schema(schema, overrides=JSON_LAYOUT)
-    elif lark := reply_format.grammar:
-        grammar = LLMatcher.grammar_from_lark(lark)
-    else:
+    if not (grammar := grammar_of(reply_format)):
         return None
-    matcher = LLMatcher(tokenizer, grammar, log_level=0)
+    matcher = LLMatcher(tokenizer, LLMatcher.grammar_from_lark(grammar), log_level=0)
     if matcher.is_error():
         raise ModelError(f"The reply format cannot be enforced: {matcher.get_error().splitlines()[0]}")
     return matcher

@@ -151,6 +151,15 @@ class Tagged:
         return {block[1]: Span(*block.span(2)) for block in blocks}
 
 
+def grammar_of(reply_format: ReplyFormat[Any]) -> str | None:
+    """Any format's constraint in llguidance's Lark syntax."""
+    if not (schema := reply_format.json_schema):
+        return reply_format.grammar
+    # With free whitespace a weak model can pad for ever, and any model spends tokens on indents.
+    layout = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+    return f"start: %json {json.dumps(schema | {'x-guidance': layout})}"
+
+
 def _after_thinking(text: str) -> int:
     thinking = re.match(r".*?</think>", text, re.S) if not text.lstrip().startswith("{") else None
     return thinking.end() if thinking else 0

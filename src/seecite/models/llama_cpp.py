@@ -11,6 +11,7 @@ import psutil
 
 from seecite.core.errors import ContextOverflowError, ModelError
 from seecite.models.families import grid_of, profile_of
+from seecite.models.formats import grammar_of
 from seecite.models.protocol import Reply, Request
 from seecite.models.servers.completion import chat_message, joined
 from seecite.runtime.cpu_limits import usable_cores
@@ -82,9 +83,7 @@ class LlamaCppModel:
             "temperature": 0,
             "chat_template_kwargs": {"enable_thinking": False},
         }
-        if schema := request.format.json_schema:
-            body["response_format"] = {"type": "json_schema", "json_schema": {"schema": schema}}
-        elif grammar := request.format.grammar:
+        if grammar := grammar_of(request.format):
             body["grammar"] = f"%llguidance {{}}\n{grammar}"
         said = self._engine.handle_chat_completions(body)
         if "choices" not in said:

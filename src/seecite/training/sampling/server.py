@@ -17,7 +17,7 @@ from accelerate import Accelerator
 from accelerate.utils import broadcast_object_list
 
 from seecite.core.errors import ModelError
-from seecite.models.decoding import JSON_LAYOUT
+from seecite.models.formats import grammar_of
 from seecite.models.protocol import Picture, Request
 from seecite.models.servers.endpoint import Endpoint
 from seecite.training.policy.model import PolicyModel
@@ -77,10 +77,8 @@ class ServerSampler:
         body: dict[str, Any] = {"max_tokens": draft.limit, "logprobs": True, "return_token_ids": True, **_UNTRUNCATED}
         body |= {"temperature": 1.0, "seed": draft.rng.getrandbits(62)} if draft.rng else {"temperature": 0.0}
         body |= {"chat_template_kwargs": {"enable_thinking": False}, "stop_token_ids": self._policy.sampling_stops}
-        schema, grammar = draft.request.format.json_schema, draft.request.format.grammar
-        if schema:
-            # As a grammar it keeps our layout, so the server allows exactly the tokens that the update will.
-            grammar = f"start: %json {json.dumps(schema | {'x-guidance': JSON_LAYOUT})}"
+        # As a grammar a schema keeps our layout, so the server allows exactly the tokens that the update will.
+        grammar = grammar_of(draft.request.format)
         return body | ({"structured_outputs": {"grammar": grammar}} if grammar else {})
 
     def _read(self, draft: Draft, completion: dict[str, Any]) -> None:
