@@ -72,6 +72,8 @@ class LlamaCppModel:
         except RuntimeError as error:
             files = f"{weights} with {self._projector.name}" if self._projector else weights
             raise ModelError(f"llama.cpp could not load {files}. Check the files, and that memory is free.") from error
+        # An engine that is freed before its thread has begun to serve waits for that thread for ever.
+        self._engine.handle_completions({"prompt": "a", "n_predict": 1})
 
     def generate(self, request: Request) -> Reply:
         if request.pictures and not self._projector:
