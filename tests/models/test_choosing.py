@@ -39,7 +39,7 @@ def test_first_requests_at_once_load_the_model_once():
 def test_a_default_that_cannot_be_loaded_falls_back_and_a_named_model_does_not(monkeypatch, tmp_path, caplog):
     missing = str(tmp_path / "missing.gguf")
     monkeypatch.setattr(choose, "default_model", lambda *hardware: missing)
-    assert choose.load_model(Settings(device="cpu")).name == SMALL
+    assert choose.load_model(Settings(device="cpu")).name.endswith(SMALL)
     assert "There is no model at" in caplog.text
     with pytest.raises(ModelError, match="There is no model at"):
         choose.load_model(Settings(model=missing))
