@@ -1,6 +1,7 @@
 """How quickly the web app responds, timed inside headless Chromium from a key press to the frame that shows its result.
 
-    python benchmarks/web_app.py LIBRARY QUESTIONS.jsonl    Turns the pages of its longest PDF, and asks.
+    python benchmarks/web_app.py LIBRARY                    Turns the pages of its longest PDF.
+    python benchmarks/web_app.py LIBRARY QUESTIONS.jsonl    Asks the first few questions.
     python benchmarks/web_app.py 20000                      Browses the tree of a library of that many small files.
 
 LIBRARY is copied, since the benchmark leaves conversations in it.
@@ -63,7 +64,6 @@ def turn_pages(page: Page, library: Library) -> None:
         page.get_by_label("Page", exact=True).fill(str(number))
         jumps += timed(page, "Enter", f'#sheet[data-page="{number}"] img')
     report("A jump to a page that was not fetched ahead", jumps)
-    page.get_by_role("button", name="Close the reader").click()
 
 
 def ask(page: Page, questions: list[str]) -> None:
@@ -135,5 +135,7 @@ with tempfile.TemporaryDirectory() as name:
     else:
         library = Library(shutil.copytree(sys.argv[1], work / "library"))
         with opened(library, work / "uploads") as page:
-            turn_pages(page, library)
-            ask(page, [json.loads(line)["question"] for line in Path(sys.argv[2]).read_text("utf-8").splitlines()])
+            if sys.argv[2:]:
+                ask(page, [json.loads(line)["question"] for line in Path(sys.argv[2]).read_text("utf-8").splitlines()])
+            else:
+                turn_pages(page, library)

@@ -1,6 +1,6 @@
 // A page or picture, with its words laid invisibly over it so that they can be selected, and with its marks.
 
-import { element } from "../shell/dom.js";
+import { afterFrame, element, fill } from "../shell/dom.js";
 import { boxIn, rangesIn } from "./marks.js";
 
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
@@ -15,11 +15,15 @@ export function drawPicture(piece, description) {
   });
   const box = boxIn(item);
   image.alt = description;
-  const layer = element(
-    "div.words",
-    {},
-    lines(words).map((line) => [line.map((word) => drawWord(word, image)), element("br")]),
-  );
+  const layer = element("div.words");
+  // Laying out every word takes longer than showing the picture, and nobody sees them.
+  afterFrame(() => {
+    if (layer.isConnected)
+      fill(
+        layer,
+        lines(words).map((line) => [line.map((word) => drawWord(word, image)), element("br")]),
+      );
+  });
   const page = element("div.page", {}, image, marks, box && at(element("div.mark.current.region"), box), layer);
   page.dataset.item = item;
   return page;

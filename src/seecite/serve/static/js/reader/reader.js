@@ -1,7 +1,7 @@
 // The reader: showing the page that the address names, at its mark, and turning and zooming it.
 
 import { address, adjust, go, watch } from "../shell/address.js";
-import { $, $$, button, element, fill, icon, problem } from "../shell/dom.js";
+import { $, $$, afterFrame, button, element, fill, icon, problem } from "../shell/dom.js";
 import { isTyping } from "../shell/keys.js";
 import { narrow } from "../shell/layout.js";
 import { get, latest, onRefusal } from "../shell/server.js";
@@ -49,7 +49,9 @@ export const show = latest(async (signal) => {
     const page = await pageOf(doc, number, edge);
     signal.throwIfAborted();
     draw(page, number);
-    for (const near of [number + 1, number - 1]) if (near >= 1 && near <= page.pages) pageOf(doc, near, edge);
+    afterFrame(() => {
+      for (const near of [number + 1, number - 1]) if (near >= 1 && near <= page.pages) pageOf(doc, near, edge);
+    });
   } catch (error) {
     signal.throwIfAborted();
     onRefusal(drawRefusal)(error);

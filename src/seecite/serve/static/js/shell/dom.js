@@ -1,5 +1,7 @@
 // Building elements. Text is only ever set as text, so nothing in a document can run.
 
+const FRAME_MS = 50;
+
 export const $ = (selector, root = document) => root.querySelector(selector);
 export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
 
@@ -87,6 +89,9 @@ export function update(list, entries, draw) {
     if (heir) ($$(FOCUSABLE, heir)[control] ?? $(FOCUSABLE, heir))?.focus({ preventScroll: true });
   }
 }
+
+/** Call a function once what has just been changed is on screen. */
+export const afterFrame = (action) => requestAnimationFrame(() => setTimeout(action, FRAME_MS));
 
 /** Call a function once typing has paused. */
 export function debounced(action, delay = 150) {
