@@ -70,7 +70,7 @@ const OUTCOMES = {
 /** How an answer was worked out: in words, or as the query that was run. */
 function working(explanation, turn) {
   if (!/^(SELECT|WITH) /.test(explanation)) return prose(explanation, turn);
-  return [element("p", {}, "Worked out from the table, with this query:"), element("pre", {}, explanation)];
+  return [element("p", {}, "Worked out from the table:"), element("pre", {}, explanation)];
 }
 
 /** Paragraphs and "- " lists. In a turn that is done, [1] is a link to that citation. */
