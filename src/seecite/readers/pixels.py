@@ -13,6 +13,8 @@ from seecite.readers.buckets import on_disk
 from seecite.readers.pages import pdf
 
 _LARGEST_FRAME = 4096
+_FEW_LINES = 0.06
+"""As a share of a page's height."""
 
 
 def render(item: Item, box: Box | None, edge: int) -> Image.Image:
@@ -50,7 +52,7 @@ def inked(item: Item) -> Box | None:
 
 def marked(item: Item, box: Box | None, edge: int, crop: bool) -> Image.Image:
     """The item with a region highlighted: all of it, or only what lies around that region."""
-    left, top, right, bottom = shown = padded(box, 0.08) if box and crop else WHOLE
+    left, top, right, bottom = shown = _surroundings(item, box) if box and crop else WHOLE
     page = render(item, shown, edge)
     if box:
         x0, y0, x1, y1 = padded(box, 0.005)
@@ -60,6 +62,17 @@ def marked(item: Item, box: Box | None, edge: int, crop: bool) -> Image.Image:
             _in_pixels(inside, page), radius=6, fill=(255, 214, 0, 60), outline=(217, 72, 15), width=3
         )
     return page
+
+
+def _surroundings(item: Item, box: Box) -> Box:
+    """A few lines of text are shown among whole lines, since words that are cut in half are hard to read past."""
+    if item.word_boxes is None or box[3] - box[1] > _FEW_LINES:
+        return padded(box, 0.08)
+    left, top, right, bottom = padded(box, 0.04)
+    beside = item.word_boxes[(item.word_boxes[:, 3] > top) & (item.word_boxes[:, 1] < bottom)]
+    if not len(beside):
+        return padded(box, 0.08)
+    return padded((min(left, float(beside[:, 0].min())), top, max(right, float(beside[:, 2].max())), bottom), 0.015)
 
 
 def _in_pixels(box: Box, page: Image.Image) -> Box:

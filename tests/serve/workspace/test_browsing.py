@@ -124,3 +124,9 @@ def test_the_real_model_titles_a_topic_of_pictures_by_what_they_show(folder, tmp
         library.map(describe=[topic["id"]])
         title = site.json(f"/api/workspace/topics/{topic['anchor']}")["title"].lower()
         assert "flower" in title and len(title.split()) <= 5, title
+
+
+def test_the_picture_of_a_quote_shows_the_whole_of_its_line(report):
+    whole, middle = (report.find(text)[0].source for text in ("We added 120 electric bikes in April", "bikes in April"))
+    assert report.render(middle, crop=True).width == 1600
+    assert report.render(middle, crop=True).height == pytest.approx(report.render(whole, crop=True).height, rel=0.06)
