@@ -15,7 +15,7 @@ from seecite.agent.trace import Result
 from seecite.core.terms import stems
 
 _MARKS = re.compile(r"\s*\[S\d+(?:\s*[,;]\s*S?\d+)*\]")
-_BULLET = re.compile(r"^\s*[-*•]\s+")
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _BARE_NUMBER = re.compile(r"[-−]?[\d,.]+")
 
 
