@@ -82,6 +82,15 @@ def test_running_headers_and_footers_are_margins_and_give_the_label(folder, foot
     assert [kind for kind, _ in blocks_of(pages[1])] == ["margin", "paragraph", "margin"]
 
 
+@pytest.mark.parametrize(("title", "first"), [("Markets ({})", 1), ("{} results", 2005)])
+def test_a_title_that_counts_up_gives_no_label(folder, title, first):
+    def decorate(canvas, document):
+        canvas.drawString(72, 810, title.format(first + document.page))
+
+    story = [flow for words in STORIES for flow in (text(words), PageBreak())]
+    assert [page.label for page in pages_of(typeset(folder / "a.pdf", *story, on_page=decorate))] == [None] * 3
+
+
 def test_labels_stay_with_their_values(folder):
     rows = [("Surname:", "Okafor", "First name:", "Ada"), ("Town:", "Leeds", "Postcode:", "LS1 4AP")]
     form = [

@@ -105,4 +105,4 @@ def _cut(episode: Episode, wanted: Sequence[Item], shown: int) -> str:
     if len(wanted) <= shown:
         return "" if wanted else "There is nothing there."
     following = episode.names.label(wanted[shown].source)
-    return f"Too long for one step: it stops before {following}, with {len(wanted) - shown} more parts to come."
+    return f"Too long for one step: it stops before {following}. Ask again for the other {len(wanted) - shown} parts."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ from seecite.readers.pixels import render
 CUT = "[…]"
 _NEARLY_ALL = 1.25
 """An item that is this little over its allowance is shown whole: asking for the rest would cost far more."""
+_TABLE_SHARE = 0.5
+"""A table that an excerpt reaches is finished if that costs no more than this share of the allowance again."""
+_CAPTION = 200
 _SPARSE_WORDS = 60
 _THUMBNAIL_EDGE = 200
 _FAINT, _INKED_SHARE = 16, 0.02
@@ -40,22 +44,50 @@ def _table_heads(item: Item, spans: Sequence[Span]) -> Iterator[Span]:
             if any(span.start <= last and body < span.end for span in spans):
                 top = table.header.start if table.header else body
                 above = item.text.rfind("\n", 0, max(top - 1, 0)) + 1
-                yield Span(above if top - above < 200 else top, body)
+                yield Span(above if top - above < _CAPTION else top, body)
 
 
 def within_allowance(item: Item, best: Sequence[Span], characters: int) -> list[Span]:
-    """The best passages that fit, and then those nearest to the very best. There is always one."""
+    """The best passages that fit, then those nearest to the very best, and the rest of their short tables."""
     every = passages(item.text)
     centre = best[0].start if best else 0
     ranked = dict.fromkeys([*best, *sorted(every, key=lambda span: abs(span.start - centre))])
     if len(item.text) <= _NEARLY_ALL * characters:
         return list(ranked)
-    chosen: list[Span] = []
+    chosen, left = list[Span](), characters
     for span in ranked:
-        if (characters := characters - (span.end - span.start)) < 0 and chosen:
+        if (left := left - (span.end - span.start)) < 0 and chosen:
             break
         chosen.append(span)
-    return chosen
+    return chosen + _rest_of_tables(item, chosen, _TABLE_SHARE * characters)
+
+
+def _rest_of_tables(item: Item, chosen: Sequence[Span], characters: float) -> list[Span]:
+    """The tables that some spans cut or stand beside, as a caption does. A total is often in the last row."""
+    added = list[Span]()
+    for span, table in product(chosen, _tables(item)):
+        is_near = span.start < table.end + _CAPTION and table.start - _CAPTION < span.end
+        if is_near and 0 < (cost := added_characters(item, [table], [*chosen, *added])) <= characters:
+            characters -= cost
+            added.append(table)
+    return added
+
+
+def added_characters(item: Item, spans: Sequence[Span], shown: Sequence[Span]) -> int:
+    """How many characters some spans add to those that are shown, spaces aside."""
+    added = {at for span in spans for at in range(*span)}.difference(*(range(*span) for span in shown))
+    return sum(not item.text[at].isspace() for at in added if at < len(item.text))
+
+
+def _tables(item: Item) -> Iterator[Span]:
+    """The body of each of its tables."""
+    for table in item.blocks:
+        if isinstance(table, Table) and (rows := table.rows):
+            yield Span(rows[0].start, rows[-1].start + len(CELL_BAR.join(rows[-1].cells)))
+
+
+def has_few_words(item: Item) -> bool:
+    return item.word_boxes is not None and len(item.word_boxes) < _SPARSE_WORDS
 
 
 @lru_cache(maxsize=32)
@@ -63,15 +95,14 @@ def is_illustrated(item: Item) -> bool:
     """Whether its picture shows more than its text says: it has few words, or colour or much ink beside them."""
     if item.word_boxes is None:
         return False
-    if item.source.start is not None or len(item.word_boxes) < _SPARSE_WORDS:
+    if item.source.start is not None or has_few_words(item):
         return True
     picture = render(item, None, _THUMBNAIL_EDGE)
     grey, wordless = np.asarray(picture.convert("L"), np.int16), _outside(item.word_boxes, picture.size)
     if ((np.ptp(np.asarray(picture.convert("RGB")), axis=2) > _PALE) & wordless).mean() > _COLOURED_SHARE:
         return True
     # A table's rules and shading say nothing that its text does not.
-    rows = (block.rows for block in item.blocks if isinstance(block, Table) and block.rows)
-    tables = [item.locate(Span(own[0].start, own[-1].start + len(CELL_BAR.join(own[-1].cells)))).box for own in rows]
+    tables = [item.locate(table).box for table in _tables(item)]
     beside = wordless & _outside(np.reshape(list(filter(None, tables)), (-1, 4)), picture.size)
     return bool(((np.abs(grey - np.median(grey)) > _FAINT) & beside).mean() > _INKED_SHARE)
 

@@ -53,6 +53,20 @@ def test_a_bare_figure_is_replaced_by_its_calculations_result(accounts):
     assert (answer.text, answer.explanation) == ("7", "From the record. 25 - 18 = 7")
 
 
+@pytest.mark.parametrize("wrong", ["9 million", "It rose by 9"])
+def test_a_small_number_in_words_must_follow_its_calculation_too(accounts, wrong):
+    reply = rows("Cash | 25 | 18", answer_type="number", **draft(wrong, "25 - 18"))
+    answer = accounts.ask("By how much did cash rise?", model=ScriptedModel(reply, reply))
+    assert not answer.answered
+    assert "25 - 18 = 7" in answer.trace.steps[0].error
+
+
+def test_a_ratio_in_a_summary_is_rounded_as_the_model_wrote_it(accounts):
+    written = draft("Cash rose by 38.9%. [S1]\nDebt rose too. [S1]", "(25 - 18) / 18")
+    model = ScriptedModel(rows("Cash | 25 | 18", "Debt | 50 | 30", answer_type="overview", **written), SUPPORTED)
+    assert accounts.ask("Summarise the accounts", model=model).text == "- Cash rose by 38.9%. [1]\n- Debt rose too. [2]"
+
+
 def test_a_verdict_on_wrong_figures_is_sent_back_with_the_right_ones(accounts):
     ratios = "now = 25 / 50", "before = 18 / 30"
     wrong, right = draft("Yes, from 0.4 to 0.5", *ratios), draft("No, it fell from 60% to 50%", *ratios)

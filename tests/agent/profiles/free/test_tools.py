@@ -215,3 +215,11 @@ def test_a_summary_of_a_named_file_starts_from_that_file_alone(library, folder):
     model = ScriptedModel({"summary": ""}, {"action": "answer"}, bind=binding)
     trace = library.ask("summarise the us germany report", model=model, strategy="no-evisrag").trace
     assert {source.path for source in trace.retrieved} == {str(folder / "us-germany-report.pdf")}
+
+
+def test_the_full_strategy_also_starts_from_the_file_that_is_named(library, folder):
+    for name in ("us-germany-report", "sales", "staff", "budget"):
+        write_pdf(folder / f"{name}.pdf", *(f"Some findings on page {n}." for n in range(6)))
+    library.add(folder)
+    trace = library.ask("summarise the us germany report", model=ScriptedModel(NOTHING)).trace
+    assert {source.path for source in trace.retrieved} == {str(folder / "us-germany-report.pdf")}

@@ -10,7 +10,8 @@ from seecite.agent.profiles.free.answering import Answering
 from seecite.agent.profiles.free.drafts import drafted, without_marks
 from seecite.agent.profiles.free.record import Record
 from seecite.agent.profiles.free.replies import MOST_ACTIONS, EvidenceReply, FirstReply
-from seecite.agent.profiles.free.showing import files_line, new_views, steps_so_far
+from seecite.agent.profiles.free.results import new_views
+from seecite.agent.profiles.free.showing import files_line, steps_so_far
 from seecite.agent.prompting.caller import NoUsableReplyError, Steps
 from seecite.agent.trace import Intent
 from seecite.agent.wording import declines
@@ -36,7 +37,7 @@ class FreePolicy(Policy):
     def observe(self, observation: Observation) -> Steps[None]:
         self._fresh, self._actions = [], ()
         for node, result in observation.parts:
-            views = new_views(self.episode, result, len(observation.parts), self._fresh)
+            views = new_views(self.episode, node.query, result, len(observation.parts), self._fresh)
             self._fresh += (Shown(view, node) for view in (yield from self.memory.admit(views, node)))
             is_empty = not views and node.tool != "calculate"
             self._remarks[node.id] = result.remark or ("Nothing new." if is_empty else "")

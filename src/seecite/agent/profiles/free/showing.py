@@ -5,21 +5,15 @@ from dataclasses import dataclass, replace
 
 from seecite.agent.actions.listing import described_file
 from seecite.agent.actions.tables import described_table
-from seecite.agent.episode import Episode, Observation
+from seecite.agent.episode import Episode
 from seecite.agent.grounding.numbers import numbers
 from seecite.agent.memory.graph import Shown
 from seecite.agent.profiles.free.record import Entry
-from seecite.agent.prompting.excerpts import is_illustrated, within_allowance
 from seecite.agent.prompting.views import View
-from seecite.agent.strategies import TILE
 from seecite.agent.trace import Node
 from seecite.core.blocks import Table
-from seecite.core.retrieval import RetrievedItem
 from seecite.core.source import Source
 
-_ALLOWANCES = [(2800, 3 * TILE), (1400, 3 * TILE // 2), (700, TILE), (500, TILE // 2)]
-"""The characters and pixels for a search's hits, by rank. The last is also for all that follow."""
-_HITS_AMONG_SEVERAL = 3
 _MOST_LISTED, _MOST_TITLED = 40, 12
 
 
@@ -48,33 +42,6 @@ def files_line(episode: Episode) -> str:
     files = episode.tools.files()
     episode.state.trace.graph[0].listed = [Source(file.path) for file in files]
     return "; ".join(described_file(file, episode.names, count <= _MOST_TITLED) for file in files)
-
-
-def new_views(episode: Episode, result: Observation, among: int, fresh: Sequence[Shown]) -> list[View]:
-    """The views of one of several results. A search brings up nothing that was shown, and no turn has a view twice."""
-    if not result.hits:
-        return [view for view in result.views if not any(_covers(each.view, view) for each in fresh)]
-    earlier, views = [each.view for each in episode.memory.shown], list[View]()
-    taken = 0
-    for found in result.hits:
-        own = [_sized(episode, each, taken) for each in (found, *found.related)]
-        own = [view for view in own if not any(_covers(other, view) for other in (*earlier, *views))]
-        views, taken = views + own, taken + bool(own)
-        if among > 1 and taken == _HITS_AMONG_SEVERAL:
-            break
-    return views
-
-
-def _sized(episode: Episode, found: RetrievedItem, rank: int) -> View:
-    (characters, pixels), item = _ALLOWANCES[min(rank, len(_ALLOWANCES) - 1)], found.item
-    view = replace(View.of(found, episode.limits), spans=within_allowance(item, found.passages, characters))
-    is_worth_seeing = rank < len(_ALLOWANCES) - 1 or item.is_mostly_picture or view.times
-    return replace(view, pixels=max(pixels, TILE * bool(view.times)) if is_worth_seeing and is_illustrated(item) else 0)
-
-
-def _covers(shown: View, view: View) -> bool:
-    is_same = (shown.source, shown.caption, shown.times) == (view.source, view.caption, view.times)
-    return is_same and set(view.spans) <= set(shown.spans) and view.pixels <= shown.pixels
 
 
 def steps_so_far(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from seecite.core.terms import is_year
 from seecite.readers.pages.layout.runs import Row, Run
 
 _BAND = 0.13
@@ -96,7 +97,8 @@ def _recurs(run: Run, others: Mapping[int, Sequence[Run]], in_band: bool, is_alo
             if len(changed) == 1 and int(changed[0][1]) - int(changed[0][0]) == distance:
                 if (is_level or is_alone) and (bare := _PAGE_NUMBER.fullmatch(run.text)):
                     return bare["label"]
-                if is_level and not re.match(r"\w+ #(?!.*[|–—-])", wording):
+                # "Figure 3", "Markets (2)" and a year count up too, but not the pages.
+                if is_level and not (re.match(r"\w+ #(?!.*[|–—-])|.*\(#\)$", wording) or is_year(changed[0][0])):
                     return str(changed[0][0])
             elif not changed and is_level:
                 found = ""
