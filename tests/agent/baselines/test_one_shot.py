@@ -56,3 +56,10 @@ def test_vanilla_sees_only_pages_and_text_only_words(report):
 def test_text_withholds_what_its_passages_do_not_say(report):
     answer = report.ask("Which city is this?", strategy="text", model=ScriptedModel("Copenhagen"))
     assert (answer.answered, answer.guess) == (False, "Copenhagen")
+
+
+def test_an_amount_is_cited_by_its_figure_and_not_by_its_unit(library, folder):
+    (folder / "label.txt").write_text("The tub holds 750 g. It has 3.6 grams of protein.")
+    library.add(folder)
+    answer = library.ask("How much protein?", strategy="text", model=ScriptedModel("3.6 g"))
+    assert (answer.text, answer.citations[0].quote) == ("3.6 g", "It has 3.6 grams of protein.")

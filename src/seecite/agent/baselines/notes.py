@@ -10,7 +10,8 @@ from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
 from seecite.agent.wording import declines
 from seecite.core.items import Span
 from seecite.core.passages import sentences
-from seecite.core.terms import terms
+from seecite.core.terms import is_number, terms
+from seecite.core.values import value_of
 
 type Check = Callable[[Episode, str, Sequence[View]], Conclusion]
 """A profile's check of a baseline's answer. It gives the answer's citations among some views, or an objection."""
@@ -25,7 +26,9 @@ def evidence_from(note: str, answer: str, question: str, view: View) -> Evidence
             return quoted(item, span, note)
         if view.shows_pixels:
             return Evidence(view.seen, note)
-        if span := _sentence_holding(note, view):
+        # An amount's unit may be spelled in another way, and is no support by itself.
+        figure = next(filter(is_number, terms(note)), None) if value_of(note) else None
+        if span := (best_quote(figure, question, item) if figure else _sentence_holding(note, view)):
             return quoted(item, span, note)
     return Evidence(view.source, NO_RELEVANT_INFORMATION)
 
