@@ -81,8 +81,9 @@ def test_slides_are_seen_unless_they_are_far_behind_the_first_hit(library, folde
     assert len(first_request(library, "walrus").pictures) == pictures
 
 
-def test_find_does_not_repeat_what_the_same_turn_shows(library, folder):
+@pytest.mark.parametrize("order", [1, -1])
+def test_find_does_not_repeat_what_the_same_turn_shows(library, folder, order):
     write_pdf(folder / "a.pdf", "Otters", f"A narwhal came.\n{PLAIN}")
     library.add(folder)
-    actions = [{"tool": "read", "pages": "2"}, {"tool": "find", "text": "narwhal"}]
+    actions = [{"tool": "read", "pages": "2"}, {"tool": "find", "text": "narwhal"}][::order]
     assert shown_after(library, "Otters", {"actions": actions}).text.count("A narwhal came") == 1

@@ -36,8 +36,12 @@ class FreePolicy(Policy):
 
     def observe(self, observation: Observation) -> Steps[None]:
         self._fresh, self._actions = [], ()
-        for node, result in observation.parts:
-            views = new_views(self.episode, node.query, result, len(observation.parts), self._fresh)
+        for done, (node, result) in enumerate(parts := observation.parts, 1):
+            others = [
+                *(each.view for each in self._fresh),
+                *(view for _, later in parts[done:] for view in later.views),
+            ]
+            views = new_views(self.episode, node.query, result, len(parts), others)
             self._fresh += (Shown(view, node) for view in (yield from self.memory.admit(views, node)))
             is_empty = not views and node.tool != "calculate"
             self._remarks[node.id] = result.remark or ("Nothing new." if is_empty else "")

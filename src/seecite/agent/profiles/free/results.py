@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from seecite.agent.episode import Episode, Observation
 from seecite.agent.grounding.numbers import overlap
-from seecite.agent.memory.graph import Shown
 from seecite.agent.prompting.excerpts import added_characters, has_few_words, is_illustrated, within_allowance
 from seecite.agent.prompting.views import View
 from seecite.agent.strategies import TILE
@@ -24,10 +23,13 @@ _FAR_BEHIND = 0.5
 _LONGEST_RUN_ON = 400
 
 
-def new_views(episode: Episode, query: str, result: Observation, among: int, fresh: Sequence[Shown]) -> list[View]:
-    """The views of one of several results. A search brings up nothing that was shown, and no turn has a view twice."""
+def new_views(episode: Episode, query: str, result: Observation, among: int, others: Sequence[View]) -> list[View]:
+    """The views of one of several results. A search brings up nothing that was shown before.
+
+    `others` are the turn's other views, which these do not repeat.
+    """
     if not result.hits:
-        return [view for view in result.views if not any(_covers(each.view, view) for each in fresh)]
+        return [view for view in result.views if not any(_covers(other, view) for other in others)]
     earlier, views = [each.view for each in episode.memory.shown], list[View]()
     taken = 0
     for found in result.hits:
