@@ -180,3 +180,26 @@ def test_a_form_field_is_named_by_the_label_above_it_and_a_password_is_left_out(
         canvas.drawString(x + 20, 420, answer)
     canvas.save()
     assert pages_of(folder / "form.pdf")[0].text == "Employer: Harbour Trust\nSmoker?: [ ] Yes [x] No"
+
+
+@pytest.mark.parametrize(
+    ("lines", "draw", "has_picture"),
+    [
+        (20, lambda canvas: None, False),
+        (20, lambda canvas: [canvas.rect(50, y, 500, 14, stroke=0, fill=1) for y in range(100, 400, 28)], False),
+        (20, lambda canvas: [canvas.rect(x, 100, 40, x / 2, stroke=0, fill=1) for x in range(100, 400, 60)], True),
+        (20, lambda canvas: canvas.circle(300, 200, 80, fill=1), True),
+        (20, lambda canvas: canvas.drawImage(ImageReader(Image.new("RGB", (99, 99), "red")), 100, 100), True),
+        (2, lambda canvas: None, True),
+    ],
+    ids=["text", "shaded rows", "bars", "a pie", "a photo", "a title page"],
+)
+def test_a_page_of_plain_text_gives_no_picture_to_encode(folder, lines, draw, has_picture):
+    canvas = Canvas(str(path := folder / "a.pdf"))
+    for line in range(lines):
+        canvas.drawString(50, 800 - 15 * line, "the ferry leaves at noon on most days")
+    canvas.setFillColor("steelblue")
+    draw(canvas)
+    canvas.save()
+    _, picture = next(format_of(path).reader.read(path, Options()))
+    assert (picture is not None) == has_picture

@@ -19,7 +19,7 @@ from seecite.readers.pages.merging import with_figure, with_scan
 from seecite.readers.pages.ocr import OCR_EDGE, read_picture
 from seecite.readers.pages.pdf_content.annotations import annotations_of
 from seecite.readers.pages.pdf_content.graphics import Graphics, graphics_of
-from seecite.readers.pages.pdf_content.illustrations import Illustrations
+from seecite.readers.pages.pdf_content.illustrations import Illustrations, is_plain
 from seecite.readers.pages.pdf_content.info import info_of
 from seecite.readers.pages.pdf_content.text_layer import text_layer
 from seecite.readers.pages.words import item_from, omissions
@@ -150,8 +150,9 @@ def _read_page(
         label = document.get_page_label(index).strip()
         scanned = not options.words_only and _needs_ocr(opened, page, graphics)
         edge = OCR_EDGE if scanned or locked else PREVIEW_EDGE
+        is_looked_at = not options.words_only and (scanned or not is_plain(opened, graphics, page.words))
         # A locked file cannot be drawn later, so its pages are kept from the start.
-        picture = _draw(opened, WHOLE, edge) if locked or not options.words_only else None
+        picture = _draw(opened, WHOLE, edge) if locked or is_looked_at else None
         has_figures = not (scanned or options.words_only or page.recognised)
         boxes = illustrations.choose(opened, graphics.images, page.words, picture) if picture and has_figures else []
         crops = [(box, _draw(opened, box, _crop_edge(opened, box))) for box in boxes]

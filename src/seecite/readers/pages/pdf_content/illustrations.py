@@ -2,7 +2,7 @@
 
 import ctypes
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pypdfium2 as pdfium
@@ -12,11 +12,34 @@ from pypdfium2 import raw
 from seecite.core.source import Box, area, union
 from seecite.readers.pages.geometry import Word
 from seecite.readers.pages.pdf_content.frame import Frame
-from seecite.readers.pages.pdf_content.graphics import Patch
+from seecite.readers.pages.pdf_content.graphics import Graphics, Patch
 
 _LEAST_SHARE = 0.004
 _MOST_A_PAGE = 8
 _MOST_COVERED = 0.1
+_PLAIN_WORDS = 80
+_DRAWN_SHARE = 0.02
+_ROW_HEIGHT = 40
+"""Points. A lower band of one colour is the shading of a table's row or of a heading."""
+_PAPER = 245
+
+
+def is_plain(page: pdfium.PdfPage, graphics: Graphics, words: Sequence[Word]) -> bool:
+    """Whether a page is only text and tables, so that its looks say nothing that its words do not."""
+
+    def share(patches: Iterable[Patch]) -> list[float]:
+        return [area(patch.bounds) / (page.get_width() * page.get_height()) for patch in patches]
+
+    def is_drawing(patch: Patch) -> bool:
+        is_band = patch.is_solid and patch.bounds[3] - patch.bounds[1] < _ROW_HEIGHT
+        return not is_band and not (patch.colour and min(patch.colour[:3]) >= _PAPER)
+
+    has_picture = sum(share(graphics.images)) >= _LEAST_SHARE
+    return (
+        len(words) >= _PLAIN_WORDS
+        and not has_picture
+        and sum(share(filter(is_drawing, graphics.patches))) < _DRAWN_SHARE
+    )
 
 
 class Illustrations:
