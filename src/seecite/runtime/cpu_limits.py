@@ -1,6 +1,7 @@
 """Limiting work to some of the machine's cores."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -19,21 +20,22 @@ def limit_cores(cores: int | None) -> Iterator[None]:
     """Limits this process's threads, and those of any process that it starts meanwhile."""
     with ExitStack() as undo:
         if cores:
-            import torch
-
-            undo.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(min(cores, torch.get_num_threads()))
-            undo.callback(_set_thread_count, os.environ.get("OMP_NUM_THREADS"))
-            _set_thread_count(str(torch.get_num_threads()))
+            torch = sys.modules.get("torch")
+            before = torch.get_num_threads() if torch else usable_cores()
+            undo.callback(_set_threads, os.environ.get("OMP_NUM_THREADS"), before)
+            _set_threads(str(min(cores, before)), min(cores, before))
             if hasattr(os, "sched_setaffinity"):
                 undo.callback(_set_affinity, allowed := os.sched_getaffinity(0))
                 _set_affinity(set(sorted(allowed)[:cores]))
         yield
 
 
-def _set_thread_count(count: str | None) -> None:
+def _set_threads(variable: str | None, count: int) -> None:
+    """Torch reads the variable when it is imported, which may never be needed."""
     os.environ.pop("OMP_NUM_THREADS", None)
-    os.environ.update({"OMP_NUM_THREADS": count} if count else {})
+    os.environ.update({"OMP_NUM_THREADS": variable} if variable else {})
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(count)
 
 
 def _set_affinity(cores: set[int]) -> None:

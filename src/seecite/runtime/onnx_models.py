@@ -31,7 +31,12 @@ class OnnxModel(PreparedModel):
                 options.intra_op_num_threads = min(usable_cores(), self._threads)
                 options.add_session_config_entry("session.force_spinning_stop", "1")
                 graph = self.exported() / GRAPH_FILE
-                self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+                self._session = onnxruntime.InferenceSession(
+                    graph,
+                    options,
+                    providers=["CPUExecutionProvider"],
+                    disabled_optimizers=["SkipLayerNormFusion"],  # Fused, they take a tenth of E5's time more.
+                )
             return self._session
 
     def run(self, **inputs: ArrayLike) -> list[NDArray[Any]]:
