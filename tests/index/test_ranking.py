@@ -198,3 +198,44 @@ def test_a_match_is_given_though_a_wrongly_named_file_crowds_it_out(library, fol
     library.add(folder)
     monkeypatch.setattr(boosts, "for_files", lambda *_: {file_id(str(folder / "named.md")): 99})
     assert library.search("walrus", k=2)[0].text == "walrus"
+
+
+def test_coverage_is_the_share_of_a_query_s_words_by_rarity(library, folder):
+    (folder / "repeats.txt").write_text("walrus " * 8)
+    (folder / "all.txt").write_text(f"A walrus has tusks. {'Herons wade in shallow water. ' * 8}")
+    for number in range(6):
+        (folder / f"{number}.txt").write_text(f"Elephant number {number} has tusks.")
+    library.add(folder)
+    matches = library.scope().searcher.store.search_index.by_keywords("walrus tusks", None, 50)
+    shares = {match.item_id.partition(".")[0]: match.coverage for match in matches}
+    whole, rare, common = (shares[file_id(str(folder / f"{name}.txt"))] for name in ("all", "repeats", "0"))
+    assert (whole, rare + common) == pytest.approx((1, 1)) and rare > common
+
+
+@pytest.mark.parametrize(
+    ("query", "is_read"),
+    [
+        ("When does the harbour ferry leave the north quay?", False),
+        ("What colour is the sail of the small yacht?", True),
+        ("Where is the ferry?", True),
+        ("the harbour ferry leaving the north quay", True),
+    ],
+)
+def test_the_picture_encoder_reads_a_query_unless_a_text_plainly_meets_it(library, folder, monkeypatch, query, is_read):
+    (folder / "times.txt").write_text("The harbour ferry leaves the north quay at noon.")
+    Image.new("RGB", (64, 64), "blue").save(folder / "sea.png")
+    library.add(folder)
+    readers, encode = [], HashingEncoder.query
+    monkeypatch.setattr(HashingEncoder, "query", lambda self, text: readers.append(self.name) or encode(self, text))
+    library.search(query)
+    assert any("siglip" in name for name in readers) == is_read
+
+
+@pytest.mark.parametrize("year", ["FY21", "Q321", "Q32021", "2021"])
+def test_a_year_names_its_file_however_it_is_written(library, folder, year):
+    for name in ("Alderwick FY21.pdf", "Alderwick 2022.pdf", "Brightmoor 2021.pdf"):
+        write_pdf(folder / name, "Accounts", "Sales of rope rose.")
+    library.add(folder)
+    assert [Path(path).name for path in library.tools().search.named(f"Alderwick sales {year}")] == [
+        "Alderwick FY21.pdf"
+    ]

@@ -17,8 +17,9 @@ from seecite.index.storage.store import ItemText, Store
 
 Scores = Mapping[str, float]
 
-_NEIGHBOUR_SHARE = 0.1
-_LOOKS_BONUS = 8
+_NEIGHBOUR_SHARE = 0.18
+_COVERAGE_BONUS = 5
+_LOOKS_BONUS = 11.5
 _FILE_ODDS, _FILE_BONUS, _ONE_ITEM_SHARE = (1.0, 6.0), 9.0, 0.3
 _HEADING_SHARE, _TABLE_BONUS = 0.25, 0.7
 _DECISIVE_BONUS, _PHRASE_BONUS, _CODE_BONUS = 30, 12, 8
@@ -37,6 +38,11 @@ def for_neighbours(scores: Scores) -> Scores:
         item_id: _NEIGHBOUR_SHARE * max(0.0, *(scores.get(other, 0.0) for other in rows.neighbours(item_id)))
         for item_id in scores
     }
+
+
+def for_coverage(worded: Sequence[Match], trust: float) -> Scores:
+    """BM25 lets one word that is repeated make up for another that is missing. Holding them all is surer."""
+    return {match.item_id: trust * _COVERAGE_BONUS * match.coverage for match in worded if match.span is None}
 
 
 def for_files(named: Named, catalogue: Catalogue) -> Scores:

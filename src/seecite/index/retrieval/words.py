@@ -11,7 +11,7 @@ from seecite.core.terms import content_words, is_year
 from seecite.index.retrieval import boosts
 from seecite.index.retrieval.encoding import QueryEncoder
 from seecite.index.retrieval.fusion import Channel, best_per_item, fuse, keyword_channels
-from seecite.index.retrieval.phrasing import keywords, without_instructions
+from seecite.index.retrieval.phrasing import is_description, keywords, without_instructions
 from seecite.index.retrieval.signals import relevance
 from seecite.index.retrieval.signals.headings import headings_of
 from seecite.index.retrieval.signals.literals import literals_in
@@ -23,9 +23,12 @@ from seecite.index.storage.search_index.matches import Match
 from seecite.index.storage.store import Store
 
 _HELPERS = ThreadPoolExecutor(thread_name_prefix="search")
+_KEYWORDS_WEIGHT, _MEANING_WEIGHT, _LOOKS_WEIGHT = 0.5, 1.4, 0.5
+_SPECIFIC_WORDS, _CLEAR_COVERAGE = 4, 0.5
+"""A question of so many words, of which one text holds this share, is taken to be about text."""
 _SCRAP = 8
 """Letters. A text encoder puts a scrap such as "Ah!" close to every query."""
-_UNREAD_SHARE = 0.3
+_UNREAD_SHARE = 0.15
 """Of its weight, what is left to the text encoder if it knows none of the words, as in another language."""
 _TRUSTED_RANGE = (0.5, 1.1)
 """The strength of a best text hit that is surely junk, and of one that surely is not."""
@@ -49,20 +52,19 @@ class WordRanking:
     ) -> None:
         self._store, self._encoder, self._catalogue, self._depth = store, encoder, catalogue, depth
         self._index = store.search_index
-        self._selection = selection = catalogue.selection(paths)
+        self._selection = catalogue.selection(paths)
         self._asked = without_instructions(words)
         self._subjects = Subjects.of(store, catalogue)
         self._named = self._subjects.named(words, paths)
         self._inside, self._rest = self._narrowed()
-        # The picture encoder reads words slowly, so it starts first. The table is read while the encoders work.
-        looks = _HELPERS.submit(self._by_looks)
+        meaning = _HELPERS.submit(self._near_and_far, self._by_meaning)
         self._words = self._subjects.vocabulary.weighed(self._asked)
         self.literals = literals_in(self._asked)
-        worded = _HELPERS.submit(self._near_and_far, self._by_keywords)
         holders = _HELPERS.map(lambda literal: literal.holders(store, catalogue, paths), self.literals)
-        meaning = self._near_and_far(self._by_meaning) if selection.has_text_vectors else []
+        worded = self._near_and_far(self._by_keywords)
+        looks = self._by_looks() if self._looks_can_matter(worded) else []
         self._holders = list(holders)
-        self.channels, scores = self._fused(worded.result(), meaning, looks.result())
+        self.channels, scores = self._fused(worded, meaning.result(), looks)
         self.scores = self._boosted(scores)
 
     def relevance(self, item_id: str, item: Item) -> float:
@@ -110,13 +112,18 @@ class WordRanking:
         return self._index.by_keywords(" ".join([keywords(text), *spellings]), selection.paths, 2 * depth, roots)
 
     def _by_meaning(self, _: str, selection: Selection, depth: int) -> list[Match]:
+        if not selection.has_text_vectors:
+            return []
         return self._index.by_vector("text_vector", self._encoder.for_text(self._rest), selection.paths, depth)
 
-    def _by_looks(self) -> list[Match]:
-        """This costs more than all the rest, and says little of the pages of a file that is dense with text."""
+    def _looks_can_matter(self, worded: list[Match]) -> bool:
+        """Reading words for their looks costs several times all the rest, and adds nothing where the text is clear."""
         is_on_text = self._inside and all(map(self._subjects.vocabulary.is_dense, self._named.paths))
-        if is_on_text or not self._selection.has_pictures:
-            return []
+        is_specific = len(self._words) >= _SPECIFIC_WORDS and not is_description(self._asked)
+        is_met = is_specific and any(match.coverage >= _CLEAR_COVERAGE for match in worded)
+        return self._selection.has_pictures and not (is_on_text or is_met)
+
+    def _by_looks(self) -> list[Match]:
         vector = self._encoder.for_pictures(self._asked)
         return self._index.by_vector("picture_vector", vector, self._selection.paths, self._depth)
 
@@ -136,12 +143,13 @@ class WordRanking:
         trust = 1 - doubt * max((self._likeness[item_id] for item_id in lifted), default=0)
         is_read = any(map(self._encoder.text.knows, self._words))
         channels = [
-            *keyword_channels(worded, trust),
-            Channel(meaning, trust * (1 if is_read else _UNREAD_SHARE)),
-            Channel(looks, 0.5),
+            *keyword_channels(worded, trust * _KEYWORDS_WEIGHT),
+            Channel(meaning, trust * _MEANING_WEIGHT * (1 if is_read else _UNREAD_SHARE)),
+            Channel(looks, _LOOKS_WEIGHT),
         ]
         scores = fuse([(best_per_item(channel.matches), channel) for channel in channels])
         scores = boosts.added(scores, boosts.for_neighbours(scores))
+        scores = boosts.added(scores, boosts.for_coverage(worded, trust))
         return channels, boosts.added(scores, {id_: lift * (id_ in bare or doubt) for id_, lift in lifted.items()})
 
     def _boosted(self, scores: boosts.Scores) -> dict[str, float]:

@@ -33,6 +33,8 @@ _MOST_DESCRIBED = 1000
 _LONG_FILE, _RECURRING = 20, 0.2
 _SAYS_NOTHING = re.compile(r"\.\w+$|\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,}(-[0-9a-f]{4,})*\b")
 """A suffix, or a hash, in which a year may seem to stand."""
+_SHORT_YEAR = re.compile(r"(?:[cf]y|q[1-4](?:20)?)([0-4]\d)")
+"""As in FY21, Q321 and Q32021."""
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -104,6 +106,9 @@ class Subjects:
         picking |= {year for _, year in years if set(chosen).issubset(self._years.get(year, ()))}
         picking |= {word for word in typed if all(self._files.get(word, {}).get(p, 0) >= _SPENT for p in chosen)}
         spent = {word for word in picking if not any(self._tells_pages_apart(word, path) for path in chosen)}
+        if len(chosen) > 1:  # A name that they all bear would favour the one that repeats it most, such as a leaflet.
+            borne = (words for words in naming if all(self._files[meant[words]][path] == 1 for path in chosen))
+            spent.update(*borne)
         is_unwritten = any((meant[words], path) in self._unwritten for words in naming for path in chosen)
         return Named(odds, chosen, spent, is_unwritten)
 
@@ -135,8 +140,10 @@ class Subjects:
     def _tells_pages_apart(self, word: str, path: str) -> bool:
         """Whether a word that picked a file may pick its page too, as when a long file keeps using it."""
         if self._records[path].items < _LONG_FILE:
-            # A short file has no cover: its first page may be the very one that is asked for.
-            return not is_year(word) and self._files.get(word, {}).get(path, 1) < 1
+            # A short file has no cover: its first page may be the very one that is asked for. But a name that
+            # it repeats, as a contract does a party's, would only draw a search to its opening and its signatures.
+            is_party = self.vocabulary.is_name(word) and self.vocabulary.count(word, path) > 1
+            return not (is_year(word) or is_party) and self._files.get(word, {}).get(path, 1) < 1
         return self.vocabulary.count(word, path) > max(2, _RECURRING * self.vocabulary.sampled.get(path, 0))
 
 
@@ -177,7 +184,8 @@ def _name_words(record: FileRecord, shared: int) -> list[str]:
 
 
 def _years_in(words: Collection[str]) -> list[str]:
-    return [word for word in words if len(word) == 4 and is_year(word)]
+    years = (f"20{short[1]}" if (short := _SHORT_YEAR.fullmatch(word)) else word for word in words)
+    return [year for year in years if len(year) == 4 and is_year(year)]
 
 
 def _main_year(opening: Sequence[str], counts: Mapping[str, int]) -> list[str]:

@@ -130,7 +130,7 @@ class Vocabulary:
 
     def _spelled(self, word: str) -> list[str]:
         if word in self.counts:
-            return sorted(self._spellings.get(word, ()))
+            return sorted(self._spellings.get(word, set()) - {word})
         # A word too rare for the sample is given again, since BM25 counts the rarest words for too little.
         return [word, *sorted(slips(word, self.counts), key=lambda other: -self.counts[other])[:1]]
 

@@ -1,9 +1,9 @@
 """Searching the segments of one commit. The results do not depend on how the files are shared among segments."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import fields
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,8 @@ class Match(NamedTuple):
     score: float
     vector: Floats | None = None
     wordless: bool = False
+    coverage: float = 0.0
+    """The share of a query's terms that it holds, in which the rare ones count most."""
 
 
 class SearchIndex:
@@ -59,13 +61,15 @@ class SearchIndex:
             for form in sorted(forms)[:_MOST_FORMS]:
                 weights[form] += _OTHER_FORM_WEIGHT
         scores = np.zeros(len(self._live), np.float32)
+        terms: list[tuple[Ints, float]] = []
         for weight, (holders, counts) in zip(weights.values(), self._holders(list(weights)), strict=True):
             spread = np.count_nonzero(self._live[holders])
             rarity = float(np.log1p((self._size - spread + 0.5) / (spread + 0.5)))
             scores[holders] += weight * rarity * (_SATURATION + 1) * (counts / (counts + self._damping[holders]))
+            terms.append((holders, rarity * min(weight, 1)))
         found = np.flatnonzero((scores > 0) & self._allowed(paths))
         best = found[self._best(found, scores[found], limit)]
-        return self._matches(best, scores[best])
+        return self._matches(best, scores[best], coverage=_coverage(best, terms))
 
     def by_vector(self, column: str, vector: Floats, paths: Collection[str] | None, limit: int) -> list[Match]:
         allowed, (query, _) = self._allowed(paths), quantised(vector)
@@ -110,13 +114,23 @@ class SearchIndex:
         near = np.flatnonzero(scores >= least)
         return near[np.lexsort((found[near], self._places.file[found[near]], -scores[near]))[:limit]]
 
-    def _matches(self, found: Ints, scores: Floats, vectors: Floats | None = None) -> list[Match]:
-        places = (getattr(self._places, own.name)[found].tolist() for own in fields(Places))
-        described = zip(*places, scores.tolist(), [None] * len(found) if vectors is None else vectors, strict=True)
-        return [
-            Match(f"{self._file_ids[file]}.{item:06}", None if start < 0 else Span(start, end), score, vector, bare > 0)
-            for file, item, start, end, bare, score, vector in described
-        ]
+    def _matches(
+        self, found: Ints, scores: Floats, vectors: Floats | None = None, coverage: Floats | None = None
+    ) -> list[Match]:
+        files, items, starts, ends, bare = (getattr(self._places, own.name)[found] for own in fields(Places))
+        ids = (f"{self._file_ids[file]}.{item:06}" for file, item in zip(files.tolist(), items.tolist(), strict=True))
+        spans = (None if span[0] < 0 else Span(*span) for span in zip(starts.tolist(), ends.tolist(), strict=True))
+        own_vectors = repeat(None) if vectors is None else vectors
+        shares = repeat(0.0) if coverage is None else coverage.tolist()
+        return list(map(Match, ids, spans, scores.tolist(), own_vectors, (bare > 0).tolist(), shares, strict=False))
+
+
+def _coverage(found: Ints, terms: Sequence[tuple[Ints, float]]) -> Floats:
+    """For some rows, the share that they hold of some terms, each given as its sorted holders and its rarity."""
+    held, total = np.zeros(len(found), np.float32), sum(rarity for _, rarity in terms)
+    for holders, rarity in terms:
+        held[holders.searchsorted(found) < holders.searchsorted(found, "right")] += rarity / total
+    return held
 
 
 def _joined(arrays: Iterable[Ints]) -> Ints:
