@@ -1,5 +1,6 @@
 """Time and memory of a command, with every process that it starts."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -42,12 +43,20 @@ def cost_of(*command: object) -> Cost:
                 return Cost(time.perf_counter() - started, samples)
 
 
-def median_ms[Input](call: Callable[[Input], object], inputs: Iterable[Input]) -> float:
+def processor_time() -> float:
+    """Of this process and of its children that have ended. Other work on the machine hardly moves it."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
+def median_ms[Input](
+    call: Callable[[Input], object], inputs: Iterable[Input], clock: Callable[[], float] = time.perf_counter
+) -> float:
     times = []
     for each in inputs:
-        started = time.perf_counter()
+        started = clock()
         call(each)
-        times.append(1000 * (time.perf_counter() - started))
+        times.append(1000 * (clock() - started))
     return round(statistics.median(times), 1)
 
 

@@ -14,7 +14,7 @@ import sys
 import time
 from pathlib import Path
 
-from measure import cost_of_seecite
+from measure import cost_of_seecite, median_ms, processor_time
 
 from seecite import Library
 
@@ -46,33 +46,29 @@ def queries_for(library: Library, questions: str | None) -> list[str]:
     return random.Random(0).sample(every, min(QUERIES, len(every)))
 
 
-def median_search(library: Library, queries: list[str]) -> float:
-    library.search("warming up")
-    times = []
-    for query in queries:
-        started = time.perf_counter()
-        library.search(query)
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
-
-
 def main(folder: str, work: str, questions: str | None = None) -> None:
     location, queries_file = Path(work, "library"), Path(work, "queries.json")
+    started = processor_time()
     times = indexing_times(folder, location)
+    used = processor_time() - started
     times["index again"] = cost_of_seecite("index", folder, "--library", location).seconds
     times["status"] = cost_of_seecite("status", "--library", location).seconds
     times["--help"] = cost_of_seecite("--help").seconds
     queries = queries_for(library := Library(location), questions)
-    search = median_search(library, queries)
-    print(times, search, flush=True)
+    library.search("warming up")
+    searches = [median_ms(library.search, queries, clock) for clock in (time.perf_counter, processor_time)]
+    print(times, searches, flush=True)
 
     queries_file.write_text(json.dumps(queries))
     command = [sys.executable, Path(__file__).with_name("peer.py"), folder, queries_file]
     peer = json.loads(subprocess.run(command, capture_output=True, check=True).stdout.splitlines()[-1])
-    print(f"The peer indexed in {peer['indexing']:.1f} s.")
+    elapsed, used_by_peer = peer["indexing"]
+    print(f"The peer indexed in {elapsed:.1f} s.")
     for name, seconds in times.items():
-        print(f"{name}: {seconds:.1f} s, {seconds / peer['indexing']:.3f} of that")
-    print(f"Median search: {1000 * search:.0f} ms; the peer's, {1000 * statistics.median(peer['searches']):.0f} ms")
+        print(f"{name}: {seconds:.1f} s, {seconds / elapsed:.3f} of that")
+    print(f"Processor time to index: {used:.0f} s; the peer's, {used_by_peer:.0f} s")
+    for clock, ours, theirs in zip(("clock", "processor"), searches, zip(*peer["searches"], strict=True), strict=True):
+        print(f"Median search by the {clock}: {ours:.0f} ms; the peer's, {1000 * statistics.median(theirs):.0f} ms")
 
 
 if __name__ == "__main__":
