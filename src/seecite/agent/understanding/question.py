@@ -78,7 +78,8 @@ class Question:
 
     @property
     def options(self) -> list[str]:
-        return [side.text for side in self.sides] if self.kind == "choice" else []
+        """The two sides of a choice, if it has just two."""
+        return [side.text for side in self.sides] if self.kind == "choice" and len(self.sides) == 2 else []
 
     def with_subjects(self, names: Iterable[str]) -> Question:
         """With these names as subjects, where it has them, in place of whatever their words were taken for."""

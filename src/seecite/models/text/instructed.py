@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from seecite.core.passages import sentences
 from seecite.core.settings import ProfileName
 from seecite.core.terms import terms
 from seecite.models.formats import ShortAnswer
@@ -48,7 +49,9 @@ def _answer(prompt: str, options: tuple[str, ...], candidates: tuple[str, ...], 
     started, tokenizer = time.perf_counter(), MODEL.tokenizer
     with _LOADING:
         network = _network()
-    source = tokenizer.encode(prompt).tokens
+    # Its tokenizer drops line breaks, so a line that stands alone needs a full stop to part it from the next.
+    lines = (prompt[slice(*span)] for span in sentences(prompt))
+    source = tokenizer.encode(" ".join(line + "." * (line[-1] not in ".?!:") for line in lines)).tokens
 
     def score(*replies: str) -> list[float]:
         targets = [tokenizer.encode(reply).tokens[:-1] for reply in replies]

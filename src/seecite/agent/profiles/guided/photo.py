@@ -6,9 +6,10 @@ from dataclasses import replace
 from PIL.Image import Image
 
 from seecite.agent.actions.search import SearchAction
-from seecite.agent.answer import Conclusion
+from seecite.agent.answer import UNSUPPORTED, Conclusion, Passage
 from seecite.agent.episode import Action, Episode, Observation, Policy
 from seecite.agent.grounding.quotes import occurrences, quoted
+from seecite.agent.outcomes.cutting import passages_of
 from seecite.agent.profiles.guided.policy import GuidedPolicy
 from seecite.agent.profiles.guided.support import RECOGNISED, recognition
 from seecite.agent.prompting.caller import Steps
@@ -20,6 +21,7 @@ from seecite.core.terms import content_words, terms
 from seecite.readers.pixels import cropped
 from seecite.tools.toolbox import Toolbox
 
+_WORTH_SHOWING = 0.15
 _COLUMNS = {"left": (0.0, 0.5), "right": (0.5, 1.0), "middle": (0.3, 0.7), "centre": (0.3, 0.7), "center": (0.3, 0.7)}
 _ROWS = {"top": (0.0, 0.5), "upper": (0.0, 0.5), "bottom": (0.5, 1.0), "lower": (0.5, 1.0)}
 _PARTS: list[Box] = [
@@ -81,14 +83,16 @@ class PhotoPolicy(Policy):
         title = self._match.finding
         read = Conclusion(title) if self._asks_for_name else (yield from self._text_policy.conclude())
         explanation = "" if self._asks_for_name else f"The photo looks like {title}."
-        if not self._is_recognised:
+        if (support := self._match.support or 0) < _WORTH_SHOWING:
             return Conclusion(read.guess, objection="nothing here looks enough like the photo", absent=True)
+        if support < RECOGNISED:
+            doubt = f"The photo is most like {title}, but may show something else."
+            return Conclusion(read.guess, objection=UNSUPPORTED, caveats=[doubt], passage=self._opening())
         caveats = [explanation] if read.objection else []
         return replace(read, explanation=explanation, evidence=[*read.evidence, self._match], caveats=caveats)
 
-    @property
-    def _is_recognised(self) -> bool:
-        return self._match is not None and (self._match.support or 0) >= RECOGNISED
+    def _opening(self) -> Passage | None:
+        return self._subject and passages_of(self._subject.item)[0]
 
     def _recognise(self, hits: Sequence[RetrievedItem]) -> None:
         self._subject = best = hits[0]

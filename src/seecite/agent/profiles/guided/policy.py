@@ -6,7 +6,7 @@ from dataclasses import replace
 from PIL.Image import Image
 
 from seecite.agent.actions.search import SearchAction
-from seecite.agent.answer import NOTHING_RELEVANT, Conclusion, Passage
+from seecite.agent.answer import NOTHING_RELEVANT, UNSUPPORTED, Conclusion, Passage
 from seecite.agent.episode import Action, Episode, Observation, Policy
 from seecite.agent.outcomes.premises import listed, mentions
 from seecite.agent.outcomes.ranking import any_relevant, ranked_passages
@@ -24,8 +24,9 @@ from seecite.core.terms import content_words
 
 _CHAINS = 3
 _LIKELY = 0.97
+_ALL_IN_ONE_PLACE = 0.7
 _FILES_FOR_A_SUBJECT = 20
-_READ_KINDS = ("fact", "verdict", "choice", "picture", "identity", "calculation")
+_READ_KINDS = ("fact", "verdict", "choice", "picture", "identity", "calculation", "several")
 _WORTH_READING = 0.35
 """The probability of those kinds together at which the model is asked. For the rest, a passage is the reply."""
 _A_PICTURE_FIRST = 4.0
@@ -78,7 +79,8 @@ class GuidedPolicy(Policy):
         conclusion = self._decided or conclusion_from(best)
         items = [view.item for view in best.evidence] if best else []
         unmet = [name for name in self._premises.subjects if all(name in self._unmet(item) for item in items)]
-        if conclusion.objection is None and not unmet:
+        # One value is no answer to a question that asks for several.
+        if conclusion.objection is None and not unmet and self._question.kind != "several":
             return conclusion
         # A trained model can say that a passage is no help. It is believed unless the reranker finds that one fits.
         is_declined = self.reader.replies and all(map(declines, self.reader.replies))
@@ -90,7 +92,7 @@ class GuidedPolicy(Policy):
             return self._absent(f"nothing on this was found for {listed(unmet)}", conclusion.guess)
         self.state.mark_read([passage.item])
         return replace(
-            conclusion, objection=conclusion.objection or "its source is about something else", passage=passage
+            conclusion, objection=conclusion.objection or UNSUPPORTED, passage=passage
         )
 
     def _unmet(self, item: Item) -> list[str]:
@@ -136,7 +138,8 @@ class GuidedPolicy(Policy):
             self._hops.extend(hits, self.state.node.id)
         if not (self._hops and self._hops.chains and self._hops.chains[0].is_linked):
             yield from self.reader.read_passages(question, passages, question.options)
-            if self.reader.is_settled(question):
+            best = self.reader.best(question)
+            if best and self.reader.is_settled(question) and best.signals.coverage >= _ALL_IN_ONE_PLACE:
                 self._hops = None
         yield from self._read_chains()
 

@@ -51,6 +51,8 @@ def field_asked(question: Question) -> str | None:
         return label
     if probability > SURE and label in ("issued", "due") and question.value in ("issued", "due", "date"):
         return "due" if question.value == "due" else label
+    if question.value == "money" and not (label or question.rest("subject", "period", "document")):
+        return "total"
     is_another = label == "other" and probability > 0.8 and question.value in ("total", "issued", "due")
     return question.value if question.value in _ASKED_OUTRIGHT and not is_another else None
 

@@ -31,6 +31,8 @@ _PLAINLY_ABOUT = 0.0
 def answer(reader: Reader, question: Question, hits: Sequence[RetrievedItem]) -> Steps[Conclusion | None]:
     yield from ()
     tools = reader.episode.tools
+    if tools.files.count < 2:
+        return None
     if (condition := condition_in(question)) and question.of("document") and not question.of("topic"):
         files, cut = files_of_a_sort(question, tools)
         met, unknown = meeting(condition, files, tools)
