@@ -19,7 +19,7 @@ from seecite.agent.loop import run_episode
 from seecite.agent.profiles.guided.candidates import Candidate
 from seecite.agent.profiles.guided.photo import PhotoPolicy
 from seecite.agent.profiles.guided.policy import GuidedPolicy
-from seecite.agent.profiles.guided.support import recognition_features
+from seecite.agent.profiles.guided.support import LEAST_AGREEMENT, recognition_features
 from seecite.agent.prompting.caller import drive
 from seecite.agent.strategies import STRATEGIES
 from seecite.agent.understanding.question import understand
@@ -71,6 +71,10 @@ def photo_matches(data: Path, work: Path) -> Iterator[list[Example]]:
                 yield [(recognition_features(*policy.signals), right)]
 
 
+def is_weighed(candidate: Candidate) -> bool:
+    return bool(candidate.evidence) and candidate.signals.agreement >= LEAST_AGREEMENT
+
+
 def is_right(question: Question, candidate: Candidate) -> bool:
     return any(f1(candidate.answer, answer) >= 2 / 3 - 1e-9 for answer in question.answers)
 
@@ -96,10 +100,10 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     data, work = vars(parser.parse_args()).values()
     examples = [
-        [(candidate.signals.features(), is_right(question, candidate)) for candidate in own if candidate.evidence]
+        [(candidate.signals.features(), is_right(question, candidate)) for candidate in own if is_weighed(candidate)]
         for question, own in candidates(data, work)
     ]
-    fit("support", examples, strength=1, precision=0.8)
+    fit("support", examples, strength=1, precision=0.75)
     fit("recognition", list(photo_matches(data, work)), strength=0.001, precision=0.75)
 
 

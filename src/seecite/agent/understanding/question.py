@@ -58,10 +58,6 @@ class Question:
         return "number" if wants_number else _ANSWER_TYPES.get(self.kind, "phrase")
 
     @property
-    def wants_a_figure(self) -> bool:
-        return self.value in ("number", "money", "total", "issued", "due", "date")
-
-    @property
     def spelled_out(self) -> str:
         """As a model that was trained on whole questions wants it. "Max upload size" gets its "What is the"."""
         text = self.text.strip()

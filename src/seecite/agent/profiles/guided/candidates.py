@@ -16,7 +16,7 @@ from seecite.agent.grounding.quotes import (
     sentence_around,
 )
 from seecite.agent.outcomes.premises import Premises
-from seecite.agent.profiles.guided.support import THRESHOLD, Signals, support
+from seecite.agent.profiles.guided.support import LEAST_AGREEMENT, THRESHOLD, Signals, support
 from seecite.agent.prompting.views import View
 from seecite.agent.trace import Evidence
 from seecite.agent.understanding.question import Question
@@ -29,6 +29,7 @@ from seecite.tools.toolbox import Toolbox
 
 _BETWEEN = "\n\n"
 _SURE_SUBJECT = 0.7
+_MUST_BE_WORKED_OUT = 0.9
 _NEARLY_CERTAIN, _PLAINLY_FITS = 0.9, 2.0
 
 
@@ -114,19 +115,23 @@ def weigh(
         logprob=logprob,
         agreement=min(1.0, sum(span.probability for span in agreeing)),
         behind=context.behind,
-        fit=reranker.score(question.text, context.text) if context.text.strip() else 0.0,
-        unmet_premises=len(unmet),
         coverage=len(asked & stems(context.text)) / max(len(asked), 1),
-        look_up=question.kinds.get("fact", 0.0),
-        other_sort=question.wants_a_figure and not numbers(answer),
     )
     if not (quote or view.shows_pixels):
         return Candidate(answer, 0.0, signals, {})
-    # However sure the extractor is, it cannot overrule a model that has learnt to decline. Nor can a look-alike settle
-    # the question: a source on another year, or another year's cell. Each leaves only a guess.
-    other_year = any(map(is_year, terms(" ".join(unmet)))) or (number and _of_another_year(number, question, view.item))
-    estimate = _unconfirmed(signals, context) if is_verdict or quote is None else support(signals)
-    probability = round(estimate * (THRESHOLD if declined or other_year else 1), 4)
+    if is_verdict or quote is None:
+        estimate, is_confirmed = math.exp(-1 if logprob is None else logprob), _stands_alone(question, logprob, context)
+    else:
+        estimate, is_confirmed = support(signals), signals.agreement >= LEAST_AGREEMENT
+    # However sure the models are, each of these leaves only a guess.
+    doubts = [
+        declined,
+        not is_confirmed,
+        unmet and (len(context.views) == 1 or any(map(is_year, terms(" ".join(unmet))))),
+        number and _of_another_year(number, question, view.item),
+        question.kinds.get("calculation", 0) > _MUST_BE_WORKED_OUT,
+    ]
+    probability = round(estimate * (THRESHOLD if any(doubts) else 1), 4)
     entry = quoted(view.item, quote, answer, probability) if quote else Evidence(view.seen, answer, None, probability)
     evidence = {view: entry}
     for other in context.views:
@@ -161,12 +166,12 @@ def same_answer(extracted: str, answer: str) -> bool:
     return first == second
 
 
-def _unconfirmed(signals: Signals, context: Context) -> float:
+def _stands_alone(question: Question, logprob: float | None, context: Context) -> bool:
     """A yes or no, or what was only seen, has no second opinion. It must be nearly certain, on one source that fits."""
     view, *others = context.views
-    is_plain = not (others or signals.unmet_premises) and (signals.fit > _PLAINLY_FITS or view.shows_pixels)
-    probability = 0.0 if signals.logprob is None else math.exp(signals.logprob)
-    return probability if is_plain and probability >= _NEARLY_CERTAIN else probability * THRESHOLD / 2
+    if others or logprob is None or math.exp(logprob) < _NEARLY_CERTAIN:
+        return False
+    return view.shows_pixels or reranker.score(question.text, context.text) > _PLAINLY_FITS
 
 
 def _is_echo(answer: str, question: Question) -> bool:

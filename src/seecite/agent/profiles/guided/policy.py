@@ -13,6 +13,7 @@ from seecite.agent.outcomes.ranking import any_relevant, ranked_passages
 from seecite.agent.profiles.guided.candidates import Context, bridge, conclusion_from, premises_of
 from seecite.agent.profiles.guided.hops import Chain, HopCandidates, probability_among
 from seecite.agent.profiles.guided.methods import work_out
+from seecite.agent.profiles.guided.methods.forms import field_asked
 from seecite.agent.profiles.guided.reading import Reader, chain_view
 from seecite.agent.prompting.caller import Steps
 from seecite.agent.understanding.question import Question
@@ -91,9 +92,7 @@ class GuidedPolicy(Policy):
         if unmet and not (self._chains_read or self._question.sides):
             return self._absent(f"nothing on this was found for {listed(unmet)}", conclusion.guess)
         self.state.mark_read([passage.item])
-        return replace(
-            conclusion, objection=conclusion.objection or UNSUPPORTED, passage=passage
-        )
+        return replace(conclusion, objection=conclusion.objection or UNSUPPORTED, passage=passage)
 
     def _unmet(self, item: Item) -> list[str]:
         return self._premises.unmet_by_file(item)
@@ -130,7 +129,7 @@ class GuidedPolicy(Policy):
         if passages and (others := self._look_alikes_only(passages[0], pool, about)):
             self._decided = self._absent(f"nothing on this was found for {listed(others)}")
             return
-        self._passages = passages if any_relevant(passages) or self.state.photo or names_a_page(question.text) else []
+        self._passages = passages if any_relevant(passages) or self._is_pointed_at() else []
         if not (self._passages and self._reads) or self._decided:
             self._hops = None
             return
@@ -142,6 +141,13 @@ class GuidedPolicy(Policy):
             if best and self.reader.is_settled(question) and best.signals.coverage >= _ALL_IN_ONE_PLACE:
                 self._hops = None
         yield from self._read_chains()
+
+    def _is_pointed_at(self) -> bool:
+        """Whether a photo, a page's number or one chosen bill gives the place, which need share no words with it."""
+        is_of_a_bill = (
+            self.episode.tools.files.count == 1 and self._question.kind == "fact" and field_asked(self._question)
+        )
+        return bool(self.state.photo or names_a_page(self._question.text) or is_of_a_bill)
 
     def _look_alikes_only(
         self, best: Passage, hits: Sequence[RetrievedItem], about: Sequence[RetrievedItem]

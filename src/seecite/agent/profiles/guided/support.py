@@ -7,10 +7,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-WEIGHTS = (0.6, 0.5, 0.35, 0.15, 0.6, -0.8, 0.5, 0.8, -1.5)
-THRESHOLD = 0.7
-SETTLED = 0.75
+WEIGHTS = (0.27, 0.51, 0.23, 0.31, 0.89)
+THRESHOLD = 0.63
+SETTLED = 0.65
 """Support at which reading more is not worth the time."""
+LEAST_AGREEMENT = 0.05
+"""The extractor's probability below which an answer is only a guess, whatever its support."""
 
 RECOGNITION_WEIGHTS = (-11.02, 12.43, 0.22)
 RECOGNISED = 0.51
@@ -29,15 +31,8 @@ class Signals:
     """The extractor's probability for this answer."""
     behind: float
     """How far the source ranks below the best one."""
-    fit: float
-    """The reranker's logit for the text shown."""
-    unmet_premises: int
     coverage: float
     """The share of the question's words that were in the text shown."""
-    look_up: float
-    """The probability that the question asks for one printed value."""
-    other_sort: bool
-    """The answer has no figure, though the question seems to want one."""
 
     def features(self) -> tuple[float, ...]:
         logprob = _TYPICAL_LOGPROB if self.logprob is None else max(self.logprob, -6.0)
@@ -46,11 +41,7 @@ class Signals:
             logprob,
             math.log(max(self.agreement, 1e-3)),
             -min(self.behind, 6.0),
-            min(self.fit, 5.0) / 5,
-            min(self.unmet_premises, 2),
             self.coverage,
-            self.look_up,
-            self.other_sort,
         )
 
 

@@ -88,4 +88,4 @@ def meeting(condition: Condition, files: Sequence[Item], tools: Toolbox) -> tupl
     verdicts = {item: set(map(condition.holds, value.values)) if value else set() for item, value in values.items()}
     unknown = [name_of(item) for item, verdict in verdicts.items() if len(verdict) != 1]
     met = {item: value for item, value in values.items() if value and verdicts[item] == {True}}
-    return met, [f"No plain value to test was found in {', '.join(unknown)}."] if unknown else []
+    return met, [f"It could not be told whether this holds for {', '.join(unknown)}."] if unknown else []

@@ -1,6 +1,7 @@
 """The firm and the address at the top of a bill or a letter, by classifying its first lines."""
 
 import re
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from seecite.agent.understanding import classifiers
@@ -13,10 +14,12 @@ _PHONE = r"\b(?:Te[l1]|Phone|Fax)\b"
 _PART = re.compile(rf"{_PHONE}[^\n|]*|[^\s|](?:(?!{_PHONE})[^\n|])*", re.I)
 # Marks of OCR's slips: a sign or a zero inside a word, or a name whose start is lost.
 _MISREAD = re.compile(r"[A-Z][:_!0][A-Z]|[a-z][_!0][a-z]|^[^\w#(]|^[a-z]{1,2},")
+# The letterhead ends at a label with a name after it, such as "Customer: Birch & Co".
+_ADDRESSEE = re.compile(r"(?!from|add|web|e-?mail)[a-z ]{2,12}: [a-z]{2}[^\d@]{8}", re.I)
 # What is printed beside a firm's name: a till's number, its registration number, or the title of the form.
 _BESIDE_A_NAME = re.compile(
-    r"(?:#\d+ |(?:tax )?(?:invoice|receipt) (?=\S+ ))?(?P<name>.+?)"
-    r"(?: ?[(<][^()]*\d{4}[^()]*[)>]?| \w*\d\w*-[A-Z]|(?: tax| your)? (?:invoice|receipt|bill|statement))?",
+    r"(?:#\d+ |.{0,16}\bfrom:? |(?:tax )?(?:invoice|receipt) (?=\S+ ))?(?P<name>.+?)"
+    r"(?:, \d.*| ?[(<][^()]*\d{4}[^()]*[)>]?| \w*\d\w*-[A-Z]|(?: tax| your)? (?:invoice|receipt|bill|statement))?",
     re.I,
 )
 
@@ -80,7 +83,7 @@ def _runs_on(item: Item, line: _Line) -> bool:
 
 def _lines(item: Item) -> list[_Line]:
     lines = []
-    for part in list(_PART.finditer(item.text))[:_LINES]:
+    for part in takewhile(lambda part: not _ADDRESSEE.match(part[0]), islice(_PART.finditer(item.text), _LINES)):
         name = _BESIDE_A_NAME.fullmatch(part[0].rstrip()[:200])
         start, end = name.span("name") if name else (0, len(part[0]))
         span = Span(part.start() + start, part.start() + end)

@@ -60,6 +60,10 @@ class TableMatch:
                 match.explained |= used
         return match
 
+    @property
+    def named(self) -> list[str]:
+        return [value for own in self.values.values() for value in own]
+
     def columns_named(self, columns: Iterable[Column]) -> list[Column]:
         """Those whose headings have words of the question, the best match first."""
         asked, wanted = (

@@ -8,24 +8,24 @@ from decimal import Decimal
 
 from seecite.agent.answer import Conclusion
 from seecite.agent.profiles.guided.methods.arithmetic import combined, with_unit
+from seecite.agent.profiles.guided.methods.table_results import cited, notes
 from seecite.agent.profiles.guided.methods.table_words import TableMatch, among, description, is_dated, is_numeric
 from seecite.agent.profiles.guided.methods.values import Found
 from seecite.agent.profiles.guided.reading import Reader
 from seecite.agent.prompting.caller import Steps
-from seecite.agent.trace import Evidence
 from seecite.agent.understanding.question import Question
-from seecite.core.blocks import CELL_BAR, Table
+from seecite.core.blocks import Table
 from seecite.core.errors import UsageError
 from seecite.core.retrieval import RetrievedItem
 from seecite.core.tables import Column, QueryResult, Scalar, TableInfo
 from seecite.core.terms import stems
-from seecite.models.text import reranker
+from seecite.models.text import reranker, word_vectors
 from seecite.tools.toolbox import Toolbox
 
 _TABLES_TRIED = 4
 _FEW_FILES, _LONG_TABLES, _LONG = 500, 12, 15
 _MOST_GROUPS = 12
-_CITED_ROWS = 5
+_OF_PRICE = 0.58
 _EXTREMES = {"most": "DESC", "later": "DESC", "least": "ASC", "earlier": "ASC"}
 _MONEY = "price cost charge amount revenue"
 """What a measure is compared with when the question names no column."""
@@ -92,6 +92,8 @@ def _planned(question: Question, table: TableInfo, tools: Toolbox) -> _Plan | No
         # A field that is named must be the table's own subject, as "sales" is of a sheet called Sales.
         if not (operation and usable) or stems(question.words("field")) & stems(" ".join(unknown_words)):
             return None
+        if unknown_words and len(usable) > 1 and not _is_of_money(question, unknown_words):
+            return None
         measure = max(usable, key=lambda column: reranker.score(_MONEY, column.heading) + 5 * bool(column.unit))
         caveats = [f"The column “{measure.heading}” was taken to be what is meant."] * (len(usable) > 1)
     if not (match.values or match.columns_named(table.columns) or stems(question.text) & stems(description(table))):
@@ -101,6 +103,13 @@ def _planned(question: Question, table: TableInfo, tools: Toolbox) -> _Plan | No
     if (where := match.conditions(measure)) is None:
         return None
     return _Plan(match, measure, where, caveats)
+
+
+def _is_of_money(question: Question, words: Sequence[str]) -> bool:
+    """A table's prices tell which is dearest, but no column need tell which is busiest."""
+    return question.value in ("money", "total") or any(
+        word_vectors.similarity(word, "price cost") > _OF_PRICE for word in words
+    )
 
 
 def _misfit(plan: _Plan) -> int:
@@ -146,7 +155,7 @@ def _concluded(plan: _Plan, tools: Toolbox) -> Conclusion | None:
     if len(result.rows) != 1 or result.rows[0][0] is None:
         return None
     text = _spelled(result.rows[0][0], measure)
-    return Conclusion(text, sql, _cited(result, text, tools), caveats=[*plan.caveats, *result.notes])
+    return Conclusion(text, sql, cited(result, text, plan.match.named, tools), caveats=[*plan.caveats, *notes(result)])
 
 
 def _by_group(plan: _Plan, tools: Toolbox) -> Conclusion | None:
@@ -160,7 +169,11 @@ def _by_group(plan: _Plan, tools: Toolbox) -> Conclusion | None:
     if plan.match.question.operation == "total":
         text = f"{_spelled(plan.run(tools, amount)[1].rows[0][0], measure)} in all:\n{text}"
     is_short = 1 < len(result.rows) <= _MOST_GROUPS
-    return Conclusion(text, sql, _cited(result, text, tools), caveats=result.notes) if is_short else None
+    return (
+        Conclusion(text, sql, cited(result, text, [str(name) for name, _ in result.rows], tools), caveats=notes(result))
+        if is_short
+        else None
+    )
 
 
 def _extreme(plan: _Plan, tools: Toolbox) -> Conclusion | None:
@@ -181,7 +194,7 @@ def _extreme(plan: _Plan, tools: Toolbox) -> Conclusion | None:
     rows = replace(plan, where=[*plan.where, among(label.name, [winner])]).run(tools, "*")[1]
     working = f"{sql} gives {winner}: {amount}, ahead of {result.rows[1][0]}: {_spelled(result.rows[1][1], measure)}"
     text = winner if named or match.question.value not in ("money", "number", "total") else f"{amount} ({winner})"
-    return Conclusion(text, working, _cited(rows, text, tools), caveats=[*plan.caveats, *result.notes])
+    return Conclusion(text, working, cited(rows, text, [winner], tools), caveats=[*plan.caveats, *notes(result)])
 
 
 def _most_telling(match: TableMatch, columns: Sequence[Column], tools: Toolbox) -> Column | None:
@@ -209,7 +222,7 @@ def _by_sides(plan: _Plan, tools: Toolbox) -> Conclusion | None:
         queries.append(sql)
         name = next((own for each in match.values.values() for own in each if stems(own) & stems(side.text)), side.text)
         text, value = _spelled(cell, measure), cell if isinstance(cell, date) else Decimal(str(cell))
-        values[name] = Found(text, _cited(result, text, tools)[:2], value)
+        values[name] = Found(text, cited(result, text, match.named, tools)[:2], value)
     conclusion = combined(question, values)
     working = conclusion and f"{'; '.join(queries)}. {conclusion.explanation}"
     return conclusion and replace(conclusion, explanation=working or "", caveats=plan.caveats)
@@ -221,14 +234,3 @@ def _spelled(cell: Scalar, column: Column | None) -> str:
     # A year or an extension has no thousands to group.
     is_plain = isinstance(cell, int) and 0 <= cell < 10_000 and not (column and column.unit)
     return str(cell) if is_plain else with_unit(Decimal(str(cell)), column.unit if column else "")
-
-
-def _cited(result: QueryResult, finding: str, tools: Toolbox) -> list[Evidence]:
-    """The first few rows that the query kept, each with its own text where it is one row."""
-    evidence = []
-    for source in result.sources[:_CITED_ROWS]:
-        item = tools.read.containing(source)
-        rows = [row for block in (item.blocks if item else ()) if isinstance(block, Table) for row in block.rows]
-        own = [CELL_BAR.join(row.cells) for row in rows if source.lines == (row.number, row.number)]
-        evidence.append(Evidence(source, finding, own[0] if own else None))
-    return evidence
