@@ -72,7 +72,7 @@ def fitted(name: str, groups: Sequence[tuple[Floats, Sequence[str]]], check: boo
     is_count = np.isin(features, (0, 1)).all(0)
     mean, scale = features.mean(0), np.where(is_count, 1 / WORD_WEIGHT, features.std(0))
     standard = ((features - mean) / scale).astype(np.float32)
-    model = LogisticRegression(alpha=PENALTY, max_iter=150).fit(standard[~held_out], labels[~held_out])
+    model = LogisticRegression(alpha=PENALTY, max_iter=150, tol=1e-3).fit(standard[~held_out], labels[~held_out])
     if check:
         truth, guess = labels[held_out], model.predict(standard[held_out])
         each = ", ".join(f"{label} {f1_score(truth == label, guess == label):.2f}" for label in np.unique(truth))

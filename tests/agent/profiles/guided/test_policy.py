@@ -25,8 +25,8 @@ def small_model(*replies):
 def _extractor(monkeypatch):
     known = {
         "busiest": "Ferry\nTerminal",
-        "in 2025": "412,000",
-        "in 2024": "355,000",
+        "2025": "412,000",
+        "2024": "355,000",
         "in 2019": "412,000",
         "Docklands": "265",
     }

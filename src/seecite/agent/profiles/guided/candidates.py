@@ -29,7 +29,7 @@ from seecite.tools.toolbox import Toolbox
 
 _BETWEEN = "\n\n"
 _SURE_SUBJECT = 0.7
-_MUST_BE_WORKED_OUT = 0.9
+_MUST_BE_WORKED_OUT, _PLAINLY_PRINTED = 0.9, 0.8
 _NEARLY_CERTAIN, _PLAINLY_FITS = 0.9, 2.0
 
 
@@ -129,7 +129,7 @@ def weigh(
         not is_confirmed,
         unmet and (len(context.views) == 1 or any(map(is_year, terms(" ".join(unmet))))),
         number and _of_another_year(number, question, view.item),
-        question.kinds.get("calculation", 0) > _MUST_BE_WORKED_OUT,
+        question.kinds.get("calculation", 0) > _MUST_BE_WORKED_OUT and signals.agreement < _PLAINLY_PRINTED,
     ]
     probability = round(estimate * (THRESHOLD if any(doubts) else 1), 4)
     entry = quoted(view.item, quote, answer, probability) if quote else Evidence(view.seen, answer, None, probability)

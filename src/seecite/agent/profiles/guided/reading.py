@@ -7,6 +7,7 @@ from PIL.Image import Image
 
 from seecite.agent.answer import Passage
 from seecite.agent.episode import Episode
+from seecite.agent.outcomes.premises import mentions
 from seecite.agent.outcomes.ranking import ranked_passages
 from seecite.agent.profiles.guided.candidates import (
     Candidate,
@@ -67,7 +68,7 @@ class Reader:
             # A picture takes many times as long as text, so only the best is looked at.
             if self.is_settled(question) or behind > _TOO_FAR_BEHIND:
                 return
-            view = self._view(passage, question) if passage is passages[0] else _text_of(passage)
+            view = self._view(passage, question) if passage is passages[0] else self._text_of(passage, question)
             if view.text.strip() or view.shows_pixels:
                 yield from self.read(question, Context((view,), behind), options)
 
@@ -93,7 +94,7 @@ class Reader:
 
     def _view(self, passage: Passage, question: Question) -> View:
         """With pixels only where words will not do."""
-        item, limits, view = passage.item, self.episode.limits, _text_of(passage)
+        item, limits, view = passage.item, self.episode.limits, self._text_of(passage, question)
         is_of_looks = question.kinds.get("picture", 0) >= _MAY_BE_OF_LOOKS
         if not (item.visual and (is_of_looks or item.is_mostly_picture or self._photo)):
             return view
@@ -101,6 +102,14 @@ class Reader:
             return replace(view, pixels=limits.hit_pixels, box=inked(item))
         # A picture or a video has no text layer to lean on, so it is shown large.
         return replace(view, pixels=limits.zoom_pixels, times=moments(item.source, limits.frames))
+
+    def _text_of(self, passage: Passage, question: Question) -> View:
+        """Under its heading and any subject that only its file names, without which it would seem to be no answer."""
+        premises = premises_of(question, self.episode.tools)
+        unmet = premises.unmet_by(passage.item)
+        implied = [name for name in premises.subjects if name not in unmet and not mentions(passage.text, name)]
+        caption = ". ".join(filter(None, [*implied, passage.heading]))
+        return View(passage.item, [passage.span], spell_tables=True, caption=caption)
 
     def _record(self, question: Question, context: Context, best: Candidate | None) -> None:
         state, evidence = self.episode.state, best.evidence if best else {}
@@ -114,7 +123,3 @@ class Reader:
 
 def chain_view(found: RetrievedItem) -> View:
     return View(found.item, found.passages[:1], spell_tables=True)
-
-
-def _text_of(passage: Passage) -> View:
-    return View(passage.item, [passage.span], spell_tables=True, caption=passage.heading)

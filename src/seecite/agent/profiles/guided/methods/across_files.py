@@ -18,6 +18,7 @@ from seecite.agent.trace import Evidence
 from seecite.agent.understanding.question import Question
 from seecite.core.items import Item
 from seecite.core.retrieval import Query, RetrievedItem
+from seecite.core.terms import content_words
 from seecite.tools.toolbox import Toolbox
 
 _HITS = 20
@@ -30,7 +31,9 @@ def answer(reader: Reader, question: Question, hits: Sequence[RetrievedItem]) ->
     tools = reader.episode.tools
     if not question.operation or tools.files.count < 2:
         return None
-    files, caveats = files_of_a_sort(question, tools) if question.of("document") else (_fellows(question, tools), [])
+    if not (sort := question.words("document") or _sort_with(question, tools)):
+        return None
+    files, caveats = files_of_a_sort(question, tools, sort)
     if len(files) < 2:
         return None
     if condition := condition_in(question):
@@ -51,19 +54,15 @@ def answer(reader: Reader, question: Question, hits: Sequence[RetrievedItem]) ->
     return replace(conclusion, caveats=[*caveats, *left_out])
 
 
-def _fellows(question: Question, tools: Toolbox) -> list[Item]:
-    """Where no sort of file is named: all in the folder of the best one, if they are few and most have the field."""
+def _sort_with(question: Question, tools: Toolbox) -> str:
+    """Where no sort of file is named: a word in the names of several of the files that have the field, as "lease"."""
     fields = question.of("field")
     if not fields or question.of("subject") or question.operation == "count":
-        return []
+        return ""
     hits = tools.search(Query(fields[-1].text), _HITS)
-    holding = [found.item.source.path for found in hits if mentions(found.item.text, fields[-1].text)]
-    folders = Counter(PurePath(path).parent for path in dict.fromkeys(holding))
-    for folder, count in folders.most_common(1):
-        paths = [path for path in tools.files.paths if PurePath(path).parent == folder]
-        if count >= 2 * len(paths) / 3:
-            return list(filter(None, map(tools.read.first_item, paths[: _MOST_READ + 1])))
-    return []
+    names = {PurePath(name_of(found.item)).stem for found in hits if mentions(found.item.text, fields[-1].text)}
+    words = Counter(word for name in names for word in set(content_words(name)) if word.isalpha() and len(word) > 3)
+    return next((word for word, count in words.most_common(1) if count > 1), "")
 
 
 def _values(reader: Reader, question: Question, files: Sequence[Item]) -> Steps[dict[str, Found]]:

@@ -38,9 +38,9 @@ def name_of(item: Item) -> str:
     return PurePath(item.source.member or item.source.path).name
 
 
-def files_of_a_sort(question: Question, tools: Toolbox) -> tuple[list[Item], list[str]]:
+def files_of_a_sort(question: Question, tools: Toolbox, sort: str = "") -> tuple[list[Item], list[str]]:
     """The opening of each file that is of the sort named and about the subjects, with any caveat."""
-    sort, subjects = question.words("document"), [phrase.text for phrase in question.of("subject")]
+    sort, subjects = sort or question.words("document"), [phrase.text for phrase in question.of("subject")]
     hits = tools.search(Query(f"{sort} {' '.join(subjects)}".strip() or question.text), MOST_HITS)
     firsts = {(found.item.source.path, found.item.source.member): found.item for found in reversed(hits)}
     openings = [(form_items(item, tools) or [item])[0] for _, item in sorted(firsts.items(), key=str)]

@@ -33,10 +33,15 @@ def answer(reader: Reader, question: Question, hits: Sequence[RetrievedItem]) ->
     if len(others) > _MOST_OTHER_WORDS or not (is_chosen or premises.subjects):
         return None
     found: dict[str, FormValue] = {}
+    other_periods: list[str] = []
     for item in {(hit.item.source.path, hit.item.source.member): hit.item for hit in hits}.values():
         items = form_items(item, tools)
-        if items and not premises.unmet_by(*items) and (value := _value(question, items, is_chosen)):
-            found[PurePath(item.source.member or item.source.path).name] = value
+        unmet = premises.unmet_by(*items)
+        if items and set(unmet) <= set(premises.periods) and (value := _value(question, items, is_chosen)):
+            other_periods += unmet
+            found |= {} if unmet else {PurePath(item.source.member or item.source.path).name: value}
+    if other_periods and not found and question.of("document"):
+        return Conclusion(objection=f"no such {question.words('document')} is of “{other_periods[0]}”", absent=True)
     if len({value.text for value in found.values()}) == 1:
         value = next(iter(found.values()))
         return Conclusion(value.text, evidence=[value.evidence])

@@ -25,7 +25,7 @@ from seecite.tools.toolbox import Toolbox
 _TABLES_TRIED = 4
 _FEW_FILES, _LONG_TABLES, _LONG = 500, 12, 15
 _MOST_GROUPS = 12
-_OF_PRICE = 0.58
+_OF_PRICE = 0.55
 _EXTREMES = {"most": "DESC", "later": "DESC", "least": "ASC", "earlier": "ASC"}
 _MONEY = "price cost charge amount revenue"
 """What a measure is compared with when the question names no column."""
@@ -51,6 +51,8 @@ def answer(reader: Reader, question: Question, hits: Sequence[RetrievedItem]) ->
     if question.kind == "fact":
         question = replace(question, operation=None)
     elif not (question.operation or question.kind == "calculation"):
+        return None
+    if question.operation == "count" and question.value not in ("number", "other"):
         return None
     tables = _tables_at(hits[: 3 if question.kind == "fact" and not question.of("subject") else None], tools)
     # A question seldom has the words of a long table's cells, so a search may miss it.
@@ -154,6 +156,8 @@ def _concluded(plan: _Plan, tools: Toolbox) -> Conclusion | None:
     sql, result = plan.run(tools, function.format(measure.name) if measure else "count(*)")
     if len(result.rows) != 1 or result.rows[0][0] is None:
         return None
+    if not result.rows[0][0] and plan.match.unexplained()[1]:
+        return None  # No row may only mean that the question was misread.
     text = _spelled(result.rows[0][0], measure)
     return Conclusion(text, sql, cited(result, text, plan.match.named, tools), caveats=[*plan.caveats, *notes(result)])
 
