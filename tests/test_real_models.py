@@ -1,5 +1,6 @@
 """The real small models, end to end."""
 
+import os
 import re
 import shlex
 import shutil
@@ -31,6 +32,7 @@ from tests.servers import free_ports, running
 
 pytestmark = pytest.mark.models
 CORPUS = EXAMPLES / "corpus"
+ON_THE_PROCESSOR = {"SEECITE_DEVICE": "cpu"}
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +49,10 @@ def asking(*parts, reply_format, max_tokens=8, candidates=()):
 def test_the_demo_prints_what_the_readme_shows(sample):
     root = EXAMPLES.parent
     arguments = shlex.split((root / "scripts" / "demo").read_text().splitlines()[-1])[1:]
-    command = [sys.executable, "-m", "seecite", *arguments, "--library", sample.location, "--model", SMALL]
-    done = subprocess.run(command, cwd=root, capture_output=True, encoding="utf-8", check=True)
+    command = [sys.executable, "-m", "seecite", *arguments, "--library", sample.location]
+    done = subprocess.run(
+        command, cwd=root, env=os.environ | ON_THE_PROCESSOR, capture_output=True, encoding="utf-8", check=True
+    )
     assert not re.search("Warning|leaked", done.stderr)
     printed = done.stdout
     assert printed.startswith("Ferry Terminal\n")
@@ -65,10 +69,14 @@ def test_the_demo_prints_what_the_readme_shows(sample):
     ],
 )
 def test_answers_from_text_a_table_notes_and_a_picture(sample, question, expected, file, page):
-    answer = sample.ask(question)
+    answer = Library(sample.location, device="cpu").ask(question)
     (citation,) = answer.citations
     assert (answer.text, names([citation.source]), citation.source.page) == (expected, [file], page)
     assert expected in " ".join(citation.quote.split())
+
+
+def test_the_small_model_that_can_see_answers_by_itself_when_it_is_named(sample):
+    assert sample.ask("Which station was the busiest?").text == "Ferry Terminal"
 
 
 def test_it_abstains(sample):
@@ -132,7 +140,7 @@ def test_vectors_stored_by_the_first_release_match_today_s(tmp_path):
 def test_the_python_example_in_the_docs_runs(sample, tmp_path, monkeypatch, capsys):
     (tmp_path / "examples").symlink_to(EXAMPLES)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("SEECITE_MODEL", SMALL)
+    monkeypatch.setenv("SEECITE_DEVICE", "cpu")
     exec(re.search(r"```python\n(.*?)```", (EXAMPLES.parent / "README.md").read_text("utf-8"), re.S)[1], {})
     assert "Ferry Terminal annual-report.pdf, page 1" in capsys.readouterr().out
 

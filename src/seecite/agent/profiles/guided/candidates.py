@@ -15,7 +15,7 @@ from seecite.agent.grounding.quotes import (
     quoted,
     sentence_around,
 )
-from seecite.agent.outcomes.premises import Premises
+from seecite.agent.outcomes.premises import Premises, mentions
 from seecite.agent.profiles.guided.support import LEAST_AGREEMENT, THRESHOLD, Signals, support
 from seecite.agent.prompting.views import View
 from seecite.agent.trace import Evidence
@@ -109,13 +109,14 @@ def weigh(
     quote = _deciding_sentence(question, view) if is_verdict else best_quote(answer, near, view.item)
     if number := number_meant(answer, near, view.item):
         answer, quote = _with_value_of(number, answer, view.item), sentence_around(number.span, view.item.text)
-    answer, asked = _without_echoed_unit(answer, question), stems(question.text)
+    answer, asked = _without_echoed_unit(answer, question), question.rest()
     unmet = premises_of(question, tools).unmet_by(*(view.item for view in context.views))
     signals = Signals(
         logprob=logprob,
         agreement=min(1.0, sum(span.probability for span in agreeing)),
         behind=context.behind,
-        coverage=len(asked & stems(context.text)) / max(len(asked), 1),
+        coverage=sum(mentions(context.text, word) for word in asked) / max(len(asked), 1),
+        length=len(asked) * len(context.views),
     )
     if not (quote or view.shows_pixels):
         return Candidate(answer, 0.0, signals, {})

@@ -7,8 +7,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-WEIGHTS = (0.27, 0.51, 0.23, 0.31, 0.89)
-THRESHOLD = 0.63
+WEIGHTS = (0.87, 0.55, 0.16, 0.32, 1.0, 0.27)
+THRESHOLD = 0.62
 SETTLED = 0.65
 """Support at which reading more is not worth the time."""
 LEAST_AGREEMENT = 0.05
@@ -32,7 +32,9 @@ class Signals:
     behind: float
     """How far the source ranks below the best one."""
     coverage: float
-    """The share of the question's words that were in the text shown."""
+    """The share of the question's words that were in the text shown, less those that serve only to ask."""
+    length: int
+    """The number of those words, times that of the passages shown. A long question is seldom a plain look-up."""
 
     def features(self) -> tuple[float, ...]:
         logprob = _TYPICAL_LOGPROB if self.logprob is None else max(self.logprob, -6.0)
@@ -42,6 +44,7 @@ class Signals:
             math.log(max(self.agreement, 1e-3)),
             -min(self.behind, 6.0),
             self.coverage,
+            -math.log(self.length + 1),
         )
 
 

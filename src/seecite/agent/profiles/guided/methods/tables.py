@@ -7,6 +7,7 @@ from datetime import date
 from decimal import Decimal
 
 from seecite.agent.answer import Conclusion
+from seecite.agent.outcomes.premises import mentions
 from seecite.agent.profiles.guided.methods.arithmetic import combined, with_unit
 from seecite.agent.profiles.guided.methods.table_results import cited, notes
 from seecite.agent.profiles.guided.methods.table_words import TableMatch, among, description, is_dated, is_numeric
@@ -63,7 +64,7 @@ def answer(reader: Reader, question: Question, hits: Sequence[RetrievedItem]) ->
     # A table that is too large for a query's limits is left to be read like any text.
     with suppress(UsageError):
         plans = [plan for table in tables[:_TABLES_TRIED] if (plan := _planned(question, table, tools))]
-        if plan := min(plans, key=_misfit, default=None):
+        if (plan := min(plans, key=_misfit, default=None)) and not _is_told_in_words(plan, hits):
             return _by_sides(plan, tools) if question.sides and question.operation else _concluded(plan, tools)
     return None
 
@@ -88,7 +89,8 @@ def _planned(question: Question, table: TableInfo, tools: Toolbox) -> _Plan | No
     usable = [column for column in table.columns if _can_measure(column, question) and column.name not in match.values]
     measure = next(iter(match.columns_named(usable)), None)
     unknown_subjects, unknown_words = match.unexplained()
-    if unknown_subjects or len(unknown_words) > (2 if operation else 1):
+    is_likely = question.kinds[question.kind] >= max(question.kinds.values())
+    if unknown_subjects or len(unknown_words) > is_likely + bool(operation and match.values):
         return None
     if measure is None and operation != "count" and not _counts_rows(match):
         # A field that is named must be the table's own subject, as "sales" is of a sheet called Sales.
@@ -105,6 +107,13 @@ def _planned(question: Question, table: TableInfo, tools: Toolbox) -> _Plan | No
     if (where := match.conditions(measure)) is None:
         return None
     return _Plan(match, measure, where, caveats)
+
+
+def _is_told_in_words(plan: _Plan, hits: Sequence[RetrievedItem]) -> bool:
+    """Whether the best hit's prose has a word of the question that the table lacks, such as "busiest"."""
+    blocks = (block for found in hits[:1] for block in found.item.blocks if not isinstance(block, Table))
+    prose = " ".join(block.text for block in blocks)
+    return not plan.match.values and any(mentions(prose, word) for word in plan.match.unexplained()[1])
 
 
 def _is_of_money(question: Question, words: Sequence[str]) -> bool:
