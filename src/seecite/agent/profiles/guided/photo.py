@@ -92,7 +92,7 @@ class PhotoPolicy(Policy):
         return replace(read, explanation=explanation, evidence=[*read.evidence, self._match], caveats=caveats)
 
     def _opening(self) -> Passage | None:
-        return self._subject and passages_of(self._subject.item)[0]
+        return passages_of(self._subject.item)[0] if self._subject else None
 
     def _recognise(self, hits: Sequence[RetrievedItem]) -> None:
         self._subject = best = hits[0]

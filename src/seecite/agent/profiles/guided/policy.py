@@ -25,6 +25,7 @@ from seecite.core.terms import content_words
 
 _CHAINS = 3
 _LIKELY = 0.97
+_SHORT_QUESTION = 4
 _ALL_IN_ONE_PLACE = 0.7
 _FILES_FOR_A_SUBJECT = 20
 _READ_KINDS = ("fact", "verdict", "choice", "picture", "identity", "calculation", "several")
@@ -136,6 +137,8 @@ class GuidedPolicy(Policy):
         if self._hops:
             self._hops.extend(hits, self.state.node.id)
         if not (self._hops and self._hops.chains and self._hops.chains[0].is_linked):
+            # Two unrelated passages may cover a short question's words between them by chance.
+            self._hops = self._hops if len(content_words(question.text)) > _SHORT_QUESTION else None
             yield from self.reader.read_passages(question, passages, question.options)
             best = self.reader.best(question)
             if best and self.reader.is_settled(question) and best.signals.coverage >= _ALL_IN_ONE_PLACE:

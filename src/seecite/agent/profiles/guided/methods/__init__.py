@@ -7,6 +7,7 @@ from seecite.agent.profiles.guided.methods import across_files, forms, several, 
 from seecite.agent.profiles.guided.reading import Reader
 from seecite.agent.prompting.caller import Steps
 from seecite.agent.understanding.question import Question
+from seecite.core.references import names_a_page
 from seecite.core.retrieval import RetrievedItem
 
 _BY_KIND = {
@@ -27,7 +28,7 @@ def work_out(reader: Reader, question: Question, hits: Sequence[RetrievedItem]) 
     # A method declines what does not fit it, so those of a second likely kind can safely be tried too.
     for kind in (kind for kind, probability in question.kinds.items() if probability >= _LIKELY):
         for method in _BY_KIND.get(kind, ()):
-            may_try = kind == question.kind or method not in _NEVER_DECLINE
+            may_try = method not in _NEVER_DECLINE or (kind == question.kind and not names_a_page(question.text))
             if may_try and (conclusion := (yield from method(reader, question.taken_as(kind), hits))):
                 _remember(reader, conclusion)
                 return conclusion

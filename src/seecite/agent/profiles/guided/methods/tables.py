@@ -26,7 +26,7 @@ from seecite.tools.toolbox import Toolbox
 _TABLES_TRIED = 4
 _FEW_FILES, _LONG_TABLES, _LONG = 500, 12, 15
 _MOST_GROUPS = 12
-_OF_PRICE = 0.55
+_PRICE, _OF_PRICE = "price cost", 0.55
 _EXTREMES = {"most": "DESC", "later": "DESC", "least": "ASC", "earlier": "ASC"}
 _MONEY = "price cost charge amount revenue"
 """What a measure is compared with when the question names no column."""
@@ -90,7 +90,12 @@ def _planned(question: Question, table: TableInfo, tools: Toolbox) -> _Plan | No
     measure = next(iter(match.columns_named(usable)), None)
     unknown_subjects, unknown_words = match.unexplained()
     is_likely = question.kinds[question.kind] >= max(question.kinds.values())
-    if unknown_subjects or len(unknown_words) > is_likely + bool(operation and match.values):
+    # A sheet is a list of like things. A page's table may be a part of one, or a layout, so it gets no allowance.
+    is_printed = table.source.page is not None and table.source.lines is None
+    if is_printed and operation == "count" and measure is None:
+        return None
+    allowed = 0 if is_printed and operation else is_likely + bool(operation and match.values)
+    if unknown_subjects or len(unknown_words) > allowed:
         return None
     if measure is None and operation != "count" and not _counts_rows(match):
         # A field that is named must be the table's own subject, as "sales" is of a sheet called Sales.
@@ -113,13 +118,14 @@ def _is_told_in_words(plan: _Plan, hits: Sequence[RetrievedItem]) -> bool:
     """Whether the best hit's prose has a word of the question that the table lacks, such as "busiest"."""
     blocks = (block for found in hits[:1] for block in found.item.blocks if not isinstance(block, Table))
     prose = " ".join(block.text for block in blocks)
-    return not plan.match.values and any(mentions(prose, word) for word in plan.match.unexplained()[1])
+    words = [word for word in plan.match.unexplained()[1] if word_vectors.similarity(word, _PRICE) <= _OF_PRICE]
+    return not plan.match.values and any(mentions(prose, word) for word in words)
 
 
 def _is_of_money(question: Question, words: Sequence[str]) -> bool:
     """A table's prices tell which is dearest, but no column need tell which is busiest."""
     return question.value in ("money", "total") or any(
-        word_vectors.similarity(word, "price cost") > _OF_PRICE for word in words
+        word_vectors.similarity(word, _PRICE) > _OF_PRICE for word in words
     )
 
 

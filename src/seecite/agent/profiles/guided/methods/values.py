@@ -16,7 +16,7 @@ from seecite.core.dates import dates_in
 from seecite.core.retrieval import RetrievedItem
 from seecite.core.values import value_of
 
-_SURE_ENOUGH = 0.55
+_SURE_ENOUGH = 0.58
 """Lower than for an answer that stands alone: a part is shown beside its quote and its fellows."""
 
 
