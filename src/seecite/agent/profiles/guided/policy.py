@@ -137,8 +137,6 @@ class GuidedPolicy(Policy):
         if self._hops:
             self._hops.extend(hits, self.state.node.id)
         if not (self._hops and self._hops.chains and self._hops.chains[0].is_linked):
-            # Two unrelated passages may cover a short question's words between them by chance.
-            self._hops = self._hops if len(content_words(question.text)) > _SHORT_QUESTION else None
             yield from self.reader.read_passages(question, passages, question.options)
             best = self.reader.best(question)
             if best and self.reader.is_settled(question) and best.signals.coverage >= _ALL_IN_ONE_PLACE:
@@ -190,6 +188,9 @@ class GuidedPolicy(Policy):
 
     def _next_chain(self) -> Chain | None:
         chains, read = self._hops.chains if self._hops else [], self._chains_read
+        if len(content_words(self._question.text)) <= _SHORT_QUESTION:
+            # Two unrelated passages may cover so few words between them by chance.
+            chains = [chain for chain in chains if chain.is_linked]
         if len(read) >= _CHAINS or (chains and read and probability_among(chains, read) >= _LIKELY):
             return None
         return next((chain for chain in chains if all(chain.sources != done.sources for done in read)), None)
