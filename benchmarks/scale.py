@@ -18,7 +18,7 @@ from itertools import batched
 from pathlib import Path
 
 import numpy as np
-from measure import median_ms
+from measure import median_ms, processor_time
 
 from seecite import Library
 from seecite.core.retrieval import Query
@@ -70,10 +70,11 @@ def contents(root: Path, size: int, pools: list[list[Entry]]) -> Iterator[Conten
 
 
 def timed(name: str, work: Callable[[], object]) -> None:
-    started = time.perf_counter()
+    started, used = time.perf_counter(), processor_time()
     work()
+    seconds = f"{time.perf_counter() - started:.2f} s ({processor_time() - used:.2f} s of the processor)"
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"{name}: {time.perf_counter() - started:.2f} s, peak memory so far {peak:.1f} GB", flush=True)
+    print(f"{name}: {seconds}, peak memory so far {peak:.1f} GB", flush=True)
 
 
 def build(work: Path, size: int, libraries: Sequence[str]) -> None:
@@ -88,6 +89,7 @@ def measure(work: Path, queries: Sequence[str]) -> None:
     timed("opening", library.scope)
     timed("first search", lambda: library.search("warming up"))
     print("search:", median_ms(library.search, queries), "ms")
+    print("again:", median_ms(library.search, queries, processor_time), "ms of the processor")
     print("within a tenth:", median_ms(lambda query: library.search(query, within=work / "files/3"), queries), "ms")
     print("shortlist:", median_ms(lambda query: library.tools().topics.shortlist(Query(query)), queries[:10]), "ms")
     added = [work / f"{name}.md" for name in ("first", "second")]

@@ -79,7 +79,8 @@ def load(server: psutil.Process) -> None:
         pool.submit(repeat, lambda n: memory.append(server.memory_info().rss // 10**6), 1)
     times = [each for client in searches for each in client.result()]
     print(f"{len(times)} searches: median {median(times):.2f} s, 95th percentile {quantiles(times, n=20)[-1]:.2f} s")
-    print(f"{len(questions.result())} questions, {len(uploads.result())} uploads, no error")
+    asked = questions.result()
+    print(f"{len(asked)} questions, median {median(asked):.1f} s; {len(uploads.result())} uploads; no error")
     print("Peak MB in each sixth:", [max(memory[n * len(memory) // 6 : (n + 1) * len(memory) // 6]) for n in range(6)])
 
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter
 from fastapi.responses import JSONResponse
 
 from seecite.library import Library
+from seecite.runtime.cpu_limits import usable_cores
 from seecite.serve.api.requests import (
     DocumentRequest,
     FilesRequest,
@@ -24,6 +25,8 @@ _AT_ONCE = 4
 
 def tool_routes(library: Library) -> APIRouter:
     routes, limiter = APIRouter(prefix="/api"), anyio.CapacityLimiter(_AT_ONCE)
+    # A crowd of searches is left half of the cores, so that a question is still answered promptly.
+    searches = anyio.CapacityLimiter(min(_AT_ONCE, max(1, usable_cores() // 2)))
 
     async def run(
         tool: Callable[..., Any], request: ScopedRequest | DocumentRequest, to_json: Callable[[Any], Any] = as_json
@@ -32,7 +35,9 @@ def tool_routes(library: Library) -> APIRouter:
             result, to_come = to_json(tool(**request.arguments(library))), library.tools().files.to_come
             return JSONResponse(result, headers={"Seecite-To-Come": to_come} if to_come else None)
 
-        return await anyio.to_thread.run_sync(respond, limiter=limiter)
+        return await anyio.to_thread.run_sync(
+            respond, limiter=searches if isinstance(request, SearchRequest) else limiter
+        )
 
     @routes.post("/search")
     async def search(request: SearchRequest) -> JSONResponse:
