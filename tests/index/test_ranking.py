@@ -10,6 +10,7 @@ from seecite.core.retrieval import Query
 from seecite.index.retrieval import boosts
 from seecite.index.retrieval.phrasing import without_instructions
 from seecite.index.retrieval.signals import relevance
+from seecite.index.retrieval.signals.headings import headings_of
 from seecite.index.retrieval.signals.literals import literals_in
 from seecite.index.retrieval.signals.vocabulary import words_in
 from seecite.index.storage.rows import file_id
@@ -239,3 +240,12 @@ def test_a_year_names_its_file_however_it_is_written(library, folder, year):
     assert [Path(path).name for path in library.tools().search.named(f"Alderwick sales {year}")] == [
         "Alderwick FY21.pdf"
     ]
+
+
+def test_a_file_s_headings_follow_its_edits(library, folder):
+    for first, second in [("Herons", "Otters"), ("Otters", "Herons")]:
+        (folder / "a.md").write_text(f"# {first}\n\n## Food\n\nFish.\n\n# {second}\n\n## Food\n\nFish too.\n")
+        library.add(folder)
+        scope = library.scope()
+        (headings,) = headings_of([str(folder / "a.md")], scope.searcher.store, scope.catalogue)
+        assert set(headings.scores(first)) and max(headings.scores(first)) < min(headings.scores(second))

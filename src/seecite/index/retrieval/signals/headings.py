@@ -10,11 +10,13 @@ from seecite.core.blocks import CELL_BAR
 from seecite.core.source import Source
 from seecite.index.retrieval.signals.vocabulary import stem_of, words_in
 from seecite.index.storage.catalogue import Catalogue
+from seecite.index.storage.records import FileRecord
 from seecite.index.storage.store import Places, Store
 
 _TOP_LINES, _LONGEST = 3, 14
 """A short line at the top of a page counts as a heading. A title is often set like a running header, or in a table."""
 _ENCLOSING_SHARE = 0.5
+_MOST_HELD = 200
 
 
 class Headings:
@@ -78,15 +80,18 @@ class Headings:
         return self._order[max(bisect_right(self._order, (_position(place), len(self._ids))) - 1, 0)][1]
 
 
-_held: WeakKeyDictionary[Catalogue, dict[str, Headings]] = WeakKeyDictionary()
+_held: WeakKeyDictionary[Store, dict[str, tuple[FileRecord, Headings]]] = WeakKeyDictionary()
 
 
 def headings_of(paths: Collection[str], store: Store, catalogue: Catalogue) -> Sequence[Headings]:
-    held = _held.setdefault(catalogue, {})
+    """Each file's are kept until it changes, so that a library which is being added to stays quick."""
+    files = catalogue.files
+    held = {path: own for path, own in _held.get(store, {}).items() if own[0] == files.get(path)}
     if missing := [path for path in paths if path not in held]:
         # A writer may have emptied a file since the catalogue was read.
-        held |= {path: Headings(places) for path, places in store.places_of(missing).items() if places.items}
-    return [held[path] for path in paths if path in held]
+        held |= {path: (files[path], Headings(own)) for path, own in store.places_of(missing).items() if own.items}
+    _held[store] = dict(list(held.items())[-_MOST_HELD:])
+    return [held[path][1] for path in paths if path in held]
 
 
 def _position(source: Source) -> tuple[str, int, int, int]:
