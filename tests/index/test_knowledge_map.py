@@ -5,7 +5,9 @@ import pytest
 from PIL import Image
 
 from seecite import Library
+from seecite.index.knowledge_map import update
 from seecite.index.knowledge_map.clustering import cluster
+from seecite.index.knowledge_map.units import hashed_words
 from tests.doubles import ScriptedModel, labelled, names
 
 FRUITLESS = {"summary": ""}, {"action": "answer"}
@@ -153,3 +155,22 @@ def test_a_damaged_map_is_made_again(mapped, folder, tmp_path):
     assert mapped.search("comet")
     mapped.add(folder)
     assert members(mapped) == before
+
+
+def test_a_large_unit_is_amended_and_keeps_no_removed_word(mapped, folder, monkeypatch):
+    monkeypatch.setattr(update, "_MOST_REREAD", 2)
+
+    def holds(word):
+        return any(hashed_words(word)[0] in unit.words for unit in mapped.scope().map.units)
+
+    for number in (0, 1):
+        write_note(folder, "sea", number, "kraken")
+    mapped.add(folder)
+    assert holds("kraken")
+    for number in (0, 1):
+        mapped.remove(folder / f"sea{number}.md")
+    assert holds("walrus") and not holds("kraken")
+
+    scope = mapped.scope()
+    mapped.remove(scope.catalogue.sources[scope.map.units[0].exemplars[0]].path)
+    assert all(unit.exemplars and set(unit.exemplars) <= set(unit.members) for unit in mapped.scope().map.units)

@@ -1,7 +1,7 @@
 """Keeping the KnowledgeMap in step with the store. New items join a unit at once; only drift forms units anew."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ _DRIFT = 0.25
 """The share of items that may come or go before the units are formed again."""
 _LARGEST_SHARE = 0.1
 _ALWAYS_ALLOWED = 20
+_MOST_REREAD, _EXEMPLAR_SAMPLE = 500, 100
 _EXEMPLARS = 5
 _ITEMS_A_FETCH = 4000
 
@@ -99,12 +100,34 @@ def _joined(
     updated, newcomers = [], set(new)
     for unit in filter(lambda unit: groups[unit.id], old.units):
         members = groups[unit.id]
-        if members != list(unit.members) or [digests[item] for item in members] != list(unit.digests):
+        has_changed = members != list(unit.members) or [digests[item] for item in members] != list(unit.digests)
+        if has_changed and len(members) > _MOST_REREAD:
+            unit = _amended(store, unit, members, newcomers, digests)
+        elif has_changed:
             points = _points(store, members)
             intact = all(item in points and item not in newcomers for item in unit.exemplars)
             unit = _unit(unit.id, members, points, digests, unit.exemplars if intact else ())
         updated.append(unit)
     return KnowledgeMap(updated, old.clustered, drift)
+
+
+def _amended(store: Store, unit: Unit, members: list[str], newcomers: set[str], digests: Mapping[str, str]) -> Unit:
+    """A unit that is too large to read again for each change. Its centres stay where they are.
+
+    The words of those that left are not known, so every word is taken to have been theirs, and none of them stays.
+    """
+    stayed = set(members) - newcomers
+    frequencies = unit.counts.astype(np.int64) - (len(unit.members) - len(stayed))
+    added = [point.words for point in _points(store, [item for item in members if item in newcomers]).values()]
+    kept = frequencies > 0
+    words, at = np.unique(np.concatenate([unit.words[kept], *added]), return_inverse=True)
+    counts = np.bincount(at, np.concatenate([frequencies[kept], np.ones(sum(map(len, added)))])).astype(np.uint32)
+    exemplars = unit.exemplars
+    if not stayed.issuperset(exemplars):
+        sample = members[:: max(1, len(members) // _EXEMPLAR_SAMPLE)]
+        exemplars = _unit(unit.id, sample, _points(store, sample), digests).exemplars
+    own = [digests[item] for item in members]
+    return replace(unit, members=members, digests=own, exemplars=exemplars, words=words, counts=counts)
 
 
 def _points(store: Store, ids: Sequence[str]) -> dict[str, _Point]:
