@@ -16,7 +16,8 @@ from seecite.index.storage.store import Store
 from seecite.index.storage.table import BATCH_ROWS, among, explaining_writes
 
 _MOST_MERGED = 10_000
-"""Items. Lance's one way to delete and add in one commit is a merge, which holds all its rows in memory."""
+"""Items. Lance's one way to delete and add in one commit is a merge, which holds all its rows in memory.
+It also reads the whole table, which at 200,000 items takes seconds and 5 GB."""
 
 
 class Writer:
@@ -41,7 +42,7 @@ class Writer:
         with self._committing() as lance:
             if not before:
                 lance.add(new, on_bad_vectors="null")  # Lance calls an absent vector a bad one.
-            elif sum(len(content.entries) for content in contents) <= _MOST_MERGED:
+            elif sum(len(content.entries) for content in contents) <= _MOST_MERGED and not self.store.is_large:
                 merge = lance.merge_insert("id").when_matched_update_all().when_not_matched_insert_all()
                 merge.when_not_matched_by_source_delete(own).execute(new, on_bad_vectors="null")
             else:

@@ -18,6 +18,8 @@ from seecite.index.storage.search_index.tokens import Ints, terms_in
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 """BM25's k1 and b."""
 _OTHER_FORM_WEIGHT, _MOST_FORMS = 0.5, 50
+_RAREST = 8.0
+"""For coverage. Otherwise a word that is nowhere would outweigh the rest, and the more so the larger the library."""
 
 
 class Match(NamedTuple):
@@ -66,7 +68,7 @@ class SearchIndex:
             spread = np.count_nonzero(self._live[holders])
             rarity = float(np.log1p((self._size - spread + 0.5) / (spread + 0.5)))
             scores[holders] += weight * rarity * (_SATURATION + 1) * (counts / (counts + self._damping[holders]))
-            terms.append((holders, rarity * min(weight, 1)))
+            terms.append((holders, min(rarity, _RAREST) * min(weight, 1)))
         found = np.flatnonzero((scores > 0) & self._allowed(paths))
         best = found[self._best(found, scores[found], limit)]
         return self._matches(best, scores[best], coverage=_coverage(best, terms))
