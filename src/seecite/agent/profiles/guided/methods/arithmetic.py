@@ -37,6 +37,8 @@ def combined(question: Question, values: Mapping[str, Found]) -> Conclusion | No
 def with_unit(number: Decimal, unit: str) -> str:
     if unit in ("$", "£", "€", "¥", "₹"):
         return f"{'-' * (number < 0)}{unit}{abs(number):,.{0 if number == int(number) else 2}f}"
+    if unit.isalpha() and unit.islower() and len(unit) > 2:
+        return f"{spelled(number)} {unit}{'s' * (number != 1)}"
     return f"{spelled(number)}{'%' * (unit == '%')}"
 
 

@@ -11,7 +11,9 @@ from seecite.agent.answer import Conclusion, overview
 from seecite.agent.grounding.numbers import overlap
 from seecite.agent.grounding.quotes import quoted
 from seecite.agent.outcomes.cutting import passages_of
+from seecite.agent.outcomes.premises import listed
 from seecite.agent.outcomes.ranking import any_relevant, ranked_passages
+from seecite.agent.profiles.guided.candidates import premises_of
 from seecite.agent.profiles.guided.methods.file_sets import name_of
 from seecite.agent.profiles.guided.methods.named_files import files_meant
 from seecite.agent.profiles.guided.reading import Reader
@@ -56,6 +58,9 @@ def answer(reader: Reader, question: Question, hits: Sequence[RetrievedItem]) ->
     yield from ()
     tools = reader.episode.tools
     files, topic = files_meant(question, hits, tools)
+    premises = premises_of(question, tools)
+    if len(files) == 1 and (unmet := [each for each in premises.unmet_by(files[0]) if each in premises.periods]):
+        return Conclusion(objection=f"the likeliest file, {name_of(files[0])}, is not of {listed(unmet)}", absent=True)
     lines_each = max(_LINES // max(len(files), 1), 3)
     chosen = {
         name_of(file): _on_topic(topic, file, tools, _LINES_ON_A_TOPIC if len(files) > 1 else 5)

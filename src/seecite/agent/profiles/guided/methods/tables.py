@@ -94,7 +94,7 @@ def _planned(question: Question, table: TableInfo, tools: Toolbox) -> _Plan | No
     is_printed = table.source.page is not None and table.source.lines is None
     if is_printed and operation == "count" and measure is None:
         return None
-    allowed = 0 if is_printed and operation else is_likely + bool(operation and match.values)
+    allowed = 0 if is_printed or question.kind == "fact" else is_likely + bool(match.values)
     if unknown_subjects or len(unknown_words) > allowed:
         return None
     if measure is None and operation != "count" and not _counts_rows(match):
