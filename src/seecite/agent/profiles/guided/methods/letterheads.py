@@ -18,10 +18,13 @@ _MISREAD = re.compile(r"[A-Z][:_!0][A-Z]|[a-z][_!0][a-z]|^[^\w#(]|^[a-z]{1,2},")
 _ADDRESSEE = re.compile(r"(?!from|add|web|e-?mail)[a-z ]{2,12}: [a-z]{2}[^\d@]{8}", re.I)
 # What is printed beside a firm's name: a till's number, its registration number, or the title of the form.
 _BESIDE_A_NAME = re.compile(
-    r"(?:#\d+ |.{0,16}\bfrom:? |(?:tax )?(?:invoice|receipt) (?=\S+ ))?(?P<name>.+?)"
-    r"(?:, \d.*| ?[(<][^()]*\d{4}[^()]*[)>]?| \w*\d\w*-[A-Z]|(?: tax| your)? (?:invoice|receipt|bill|statement))?",
+    r"(?:#\d+ |(?P<from>.{0,16}\bfrom:? )|(?:tax )?(?:invoice|receipt) (?=\S+ ))?(?P<name>.+?)"
+    r"(?:(?(from), \d.*|(?!))| ?[(<][^()]*\d{4}[^()]*[)>]?,?| \w*\d\w*-[A-Z](?: \(\w+\))?"
+    r"|(?: tax| your)? (?:invoice|receipt|bill|statement))?",
     re.I,
 )
+_LONGEST_TAIL = 3
+"""Words. A line of so few under a name, such as "Trading Pte Ltd", is the end of that name."""
 
 
 class _Line(NamedTuple):
@@ -44,7 +47,12 @@ def issuer(item: Item) -> tuple[Span, float] | None:
     legal = [line for line in above if line.classes["company"] > _LIKELY]
     named = legal or [line for line in above if line.firm > _LIKELY]
     best = max(named, key=lambda line: line.firm - 0.1 * lines.index(line), default=None)
-    return best and _unless_misread(item, best.span, best.firm)
+    if best is None:
+        return None
+    span, before = best.span, lines[: lines.index(best)][-1:]
+    if before and before[0].firm > _LIKELY and before[0] not in legal and len(item[span].split()) <= _LONGEST_TAIL:
+        span = Span(before[0].span.start, span.end)
+    return _unless_misread(item, span, best.firm)
 
 
 def address(item: Item) -> tuple[Span, float] | None:
@@ -61,7 +69,7 @@ def address(item: Item) -> tuple[Span, float] | None:
     while belongs(last + 1) or (belongs(last + 2) and lines[last + 1].is_vague and _runs_on(item, lines[last])):
         last += 1
     # A building's name has no number, but its line ends in a comma.
-    first -= first > 0 and lines[first - 1].classes["address"] > _LIKELY and item[lines[first - 1].span].endswith(",")
+    first -= first > 0 and lines[first - 1].is_vague and item[lines[first - 1].span].endswith(",")
     span = Span(lines[first].span.start, lines[last].span.end)
     return _unless_misread(item, span, max(line.classes["address"] for line in lines[first : last + 1]))
 
