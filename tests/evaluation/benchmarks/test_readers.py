@@ -149,6 +149,18 @@ def lvbench(root, answer="A tug"):
     return put(root / "data/video_info.meta.jsonl", videos)
 
 
+def wikihowqa(root, answer="Tie up."):
+    put(root / "videos/abc.webm")
+    row = {"qid": 1, "wikihow_query_text": "How To Moor", "answer_text": answer}
+    return put(root / "qa/wikihow.json", [row | {"videos": [{"video_id": "abc", "rank": 1}]}])
+
+
+def xvbench(root, answer="A bowline"):
+    clip = put(root / "video/abc_chunk_001.mp4")
+    row = {"query": "Which knot?", "gt": answer, "video_name": "abc", "reference": [clip.name]}
+    return put(root / "xvbench.jsonl", [row])
+
+
 def webqa(root, answer='"The hull is red and white."', category="color"):
     lines = [b"%d\t%s\n" % (30000000 + n, base64.b64encode(b"picture %d" % n)) for n in range(2)]
     put(root / "imgs.tsv", b"".join(lines))
@@ -198,7 +210,9 @@ def test_every_format_points_at_files_that_exist(load, name):
     assert dataset.sample(1, 0).corpus == dataset.corpus and dataset.sample(1, 0).scorers is dataset.scorers
 
 
-@pytest.mark.parametrize("name", sorted(set(benchmarks.READERS) - {"vidoseek"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(benchmarks.READERS) - {"vidoseek", "wikihowqa", "xvbench"})
+)  # A judge marks these.
 @pytest.mark.parametrize(("wanted", "other"), [("1.5", "15"), ("15", "1.5"), ("-3", "3"), ("3", "−3"), (".5", "5")])
 def test_every_format_tells_numbers_apart(load, name, wanted, other):
     dataset = load(name, wanted, "number") if name == "webqa" else load(name, wanted)
