@@ -8,10 +8,8 @@ from PIL import Image
 from seecite import Library
 from seecite.agent.understanding import question
 from seecite.core import settings as seecite_settings
-from seecite.index.embedding import encoders
-from seecite.index.retrieval.signals import relevance
 from seecite.models import choose
-from tests.doubles import HashingEncoder, MockServer, stand_in_for_text_models
+from tests.doubles import HashingEncoder, MockServer, stand_in_for_networks
 from tests.s3 import s3, s3_server  # noqa: F401
 from tests.serving import serving
 
@@ -34,12 +32,8 @@ def _no_user_settings(tmp_path_factory):
 def _light_networks(request, monkeypatch):
     """Only tests marked `models` load real encoders."""
     if not request.node.get_closest_marker("models"):
-        monkeypatch.setattr(encoders, "PretrainedEncoder", HashingEncoder)
         monkeypatch.setattr(HashingEncoder, "encoded", [])
-        monkeypatch.setattr(relevance, "_LOOKS_RANGE", {})  # Those cosines are the real encoders'.
-        monkeypatch.setattr(relevance, "_MEANING_RANGE", {})
-        monkeypatch.setattr(relevance, "_USUAL_RANGE", (0.3, 0.8))
-        stand_in_for_text_models(monkeypatch.setattr)
+        stand_in_for_networks(monkeypatch.setattr)
     question.understand.cache_clear()
 
 

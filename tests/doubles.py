@@ -16,6 +16,8 @@ from seecite import Reply
 from seecite.agent.understanding import classifiers
 from seecite.core.items import Span
 from seecite.core.terms import stems
+from seecite.index.embedding import encoders
+from seecite.index.retrieval.signals import relevance
 from seecite.models.grids import PatchGrid, TileGrid
 from seecite.models.text import extractor, reranker
 
@@ -145,7 +147,11 @@ def plain_classes(classifier, text):
     return {"-" if classifier == "operation" else "other": 1.0}
 
 
-def stand_in_for_text_models(replace=setattr):
+def stand_in_for_networks(replace=setattr):
+    replace(encoders, "PretrainedEncoder", HashingEncoder)
+    replace(relevance, "_LOOKS_RANGE", {})  # Those cosines are the real encoders'.
+    replace(relevance, "_MEANING_RANGE", {})
+    replace(relevance, "_USUAL_RANGE", (0.3, 0.8))
     replace(extractor, "extract", lambda question, passage: {})
     replace(reranker, "score", shared_words)
     replace(classifiers, "of_text", plain_classes)

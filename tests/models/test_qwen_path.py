@@ -11,6 +11,7 @@ from PIL import Image
 
 from seecite import Library
 from seecite.agent.grounding.verification import Verdict
+from seecite.agent.profiles.guided import reading
 from seecite.core.errors import ContextOverflowError, ModelError
 from seecite.models.formats import Phrase, Schema
 from seecite.models.local import LocalModel
@@ -87,7 +88,8 @@ def test_an_adapter_changes_the_reply(tiny, tmp_path):
         LocalModel(tiny, str(tmp_path / "none"))
 
 
-def test_a_whole_question_runs_and_nonsense_is_withheld(tiny, report):
+def test_a_whole_question_runs_and_nonsense_is_withheld(tiny, report, monkeypatch):
+    monkeypatch.setattr(reading, "_MAY_BE_OF_LOOKS", 0)  # So that the page is shown too.
     answer = Library(report.location, model=tiny).ask("Which station was the busiest?")
     assert answer.usage.visual_tokens > 0
     assert not answer.answered

@@ -19,7 +19,7 @@ from seecite.index.embedding import encoders
 from seecite.index.ingest import sync
 from seecite.runtime.executor import run_jobs
 from seecite.training.synthesis import synthesize
-from tests.doubles import HashingEncoder, ScriptedModel, names, stand_in_for_text_models
+from tests.doubles import HashingEncoder, ScriptedModel, names, stand_in_for_networks
 from tests.files import write_pdf
 from tests.index.test_library_life import results
 
@@ -30,8 +30,7 @@ pytestmark = [
 
 
 def use_light_encoders():
-    encoders.PretrainedEncoder = HashingEncoder
-    stand_in_for_text_models()
+    stand_in_for_networks()
 
 
 @pytest.fixture(scope="module")

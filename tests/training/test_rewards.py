@@ -8,7 +8,7 @@ import pytest
 from seecite import Reply
 from seecite.agent.agent import Agent
 from seecite.agent.answer import NOTHING_RELEVANT, Conclusion
-from seecite.agent.profiles.guided import policy
+from seecite.agent.profiles.guided import policy, reading, support
 from seecite.agent.profiles.guided.candidates import conclusion_from
 from seecite.agent.strategies import STRATEGIES
 from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
@@ -154,7 +154,11 @@ def glancing(on_evidence, elsewhere):
     ],
     ids=["a dead end", "right in vain", "both wrong"],
 )
-def test_the_guided_profiles_calls_are_pruned_one_by_one(two_ferries, folder, on_evidence, elsewhere, earned, masked):
+def test_the_guided_profiles_calls_are_pruned_one_by_one(
+    two_ferries, folder, monkeypatch, on_evidence, elsewhere, earned, masked
+):
+    monkeypatch.setattr(reading, "_TOO_FAR_BEHIND", 99)  # Both are read, and only the replies set them apart.
+    monkeypatch.setattr(support, "WEIGHTS", (0, 1, 0, 0, 0, 0))
     rollout, said = rollout_of(two_ferries, ferry(folder / "ferry.md"), glancing(on_evidence, elsewhere))
     assert rollout.rewards.answer == earned
     assert {word for word, _ in (on_evidence, elsewhere) if not pruned(rollout)[said.index(word)]} == masked

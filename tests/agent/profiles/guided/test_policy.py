@@ -170,3 +170,12 @@ def test_a_picture_is_shown_only_where_words_will_not_do(report, marked):
             marked(f"{kind} other - | Which station was the busiest, says the {kind}?"), within="*.pdf", model=model
         )
         assert len(model.requests[0].pictures) == pictures
+
+
+def test_of_a_list_of_figures_only_the_named_line_is_shown(library, folder, marked):
+    names = ["fat", "sugar", "fibre", "protein", "salt", "starch"]
+    (folder / "oats.md").write_text("\n\n".join(f"{name} ca {at}.5 gram" for at, name in enumerate(names)))
+    library.add(folder)
+    model = small_model(says("3.5", 0.9))
+    library.ask(marked("fact number - | how many gram of protein"), model=model)
+    assert "protein ca 3.5" in model.requests[0].text and "salt" not in model.requests[0].text

@@ -175,7 +175,10 @@ def _stands_alone(question: Question, logprob: float | None, context: Context) -
     view, *others = context.views
     if others or logprob is None or math.exp(logprob) < _NEARLY_CERTAIN:
         return False
-    return view.shows_pixels or reranker.score(question.text, context.text) > _PLAINLY_FITS
+    # A small model says yes or no to a picture with the same certainty whether it is right or not.
+    return (view.shows_pixels and question.kind != "verdict") or reranker.score(
+        question.text, context.text
+    ) > _PLAINLY_FITS
 
 
 def _is_echo(answer: str, question: Question) -> bool:

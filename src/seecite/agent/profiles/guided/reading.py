@@ -1,5 +1,6 @@
 """Reading in the guided profile: the engine chooses each context, and the model gives one short answer to it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ from PIL.Image import Image
 
 from seecite.agent.answer import Passage
 from seecite.agent.episode import Episode
+from seecite.agent.grounding.numbers import numbers
 from seecite.agent.outcomes.premises import mentions
 from seecite.agent.outcomes.ranking import ranked_passages
 from seecite.agent.profiles.guided.candidates import (
@@ -24,13 +26,17 @@ from seecite.agent.prompting.views import View, moments
 from seecite.agent.trace import NO_RELEVANT_INFORMATION, Evidence
 from seecite.agent.understanding.question import Question
 from seecite.agent.wording import declines
+from seecite.core.blocks import CELL_BAR
+from seecite.core.items import Span
 from seecite.core.retrieval import Query, RetrievedItem
+from seecite.core.terms import stems
 from seecite.models.formats import ShortAnswer
 from seecite.readers.pixels import inked
 
 _WORTH_SCORING = 0.02
 """The extractor's probability below which its answer is not offered to the model."""
 _PASSAGES = 2
+_SHORT_LINE, _LIST_OF_FIGURES = 8, 5
 _MAY_BE_OF_LOOKS = 0.3
 _TOO_FAR_BEHIND = 4.0
 _HITS_FOR_A_PART = 4
@@ -109,7 +115,7 @@ class Reader:
         unmet = premises.unmet_by(passage.item)
         implied = [name for name in premises.subjects if name not in unmet and not mentions(passage.text, name)]
         caption = ". ".join(filter(None, [*implied, passage.heading]))
-        return View(passage.item, [passage.span], spell_tables=True, caption=caption)
+        return View(passage.item, _narrowed(passage, question), spell_tables=True, caption=caption)
 
     def _record(self, question: Question, context: Context, best: Candidate | None) -> None:
         state, evidence = self.episode.state, best.evidence if best else {}
@@ -119,6 +125,18 @@ class Reader:
             quotes = " ".join(" ".join(entry.quote.split()) for entry in reversed(evidence.values()) if entry.quote)
             state.node.summary = f"{quotes} So the answer is {best.answer}.".strip()
         state.node.summary = state.node.summary or NO_RELEVANT_INFORMATION
+
+
+def _narrowed(passage: Passage, question: Question) -> list[Span]:
+    """Of a list of figures, the lines that the question names. A small model would slip to a neighbouring line."""
+    item, asked = passage.item, stems(" ".join(question.rest("subject")))
+    lines = [Span(*line.span()) for line in re.compile(".+").finditer(item.text, *passage.span)]
+    figures = [line for line in lines if len(item[line].split()) <= _SHORT_LINE and numbers(item[line])]
+    if question.answer_type != "number" or len(figures) < _LIST_OF_FIGURES or CELL_BAR in passage.text:
+        return [passage.span]
+    telling = {word for word in asked if sum(word in stems(item[line]) for line in lines) <= len(lines) / 5}
+    named = [line for line in figures if telling & stems(item[line])]
+    return named or [passage.span]
 
 
 def chain_view(found: RetrievedItem) -> View:
