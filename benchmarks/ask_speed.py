@@ -12,7 +12,7 @@ import sys
 import time
 from pathlib import Path
 
-FRESH, WARM = 4, 12
+FRESH, WARM = 3, 8
 IN_ONE_PROCESS = """
 import sys, time, seecite
 library, (first, *questions) = seecite.Library(sys.argv[1]), sys.argv[2:]
