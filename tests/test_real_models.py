@@ -20,6 +20,7 @@ from PIL import Image
 from seecite import Library
 from seecite.agent.grounding.verification import Verdict
 from seecite.index.embedding import encoders, onnx_encoders
+from seecite.index.retrieval.signals import relevance
 from seecite.models.choose import SMALL
 from seecite.models.formats import Phrase, Schema
 from seecite.models.protocol import Message, Picture, Request
@@ -228,3 +229,10 @@ def test_a_real_server_on_loopback(sample, real_server):
     reply = model.generate(asking(red, "What colour is this? <image>", reply_format=Schema(Verdict), max_tokens=12))
     assert "red" in reply.text.lower()
     assert reply.prompt_tokens > reply.visual_tokens > 0
+
+
+def test_a_sure_likeness_counts_though_the_text_encoder_does_not_know_the_word(library, folder, monkeypatch):
+    Image.new("RGB", (200, 200), "red").save(folder / "0.png")
+    library.add(folder)
+    monkeypatch.setattr(relevance, "of_looks", lambda cosine, encoder: 1.0)
+    assert library.search("watermelon")

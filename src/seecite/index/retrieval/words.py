@@ -74,9 +74,10 @@ class WordRanking:
         # "95720" is in "95,720.00", though not as a word.
         share = max(share, sum(held) / max(len(self._words), len(held), 1), any(held) / 2)
         meaning = self._closeness(self._cosines.get(item_id, 0.0))
+        # A rare word such as "watermelon" is unknown to the text encoder, so a sure likeness must count without it.
         known = self._known_share()
         return relevance.calibrated(
-            max(share + known * meaning, (0.3 + 0.7 * known) * self._likeness.get(item_id, 0.0))
+            max(share + known * meaning, (0.5 + 0.5 * known) * self._likeness.get(item_id, 0.0))
         )
 
     def _closeness(self, cosine: float) -> float:
