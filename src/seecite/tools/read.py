@@ -31,14 +31,18 @@ class Read:
     def first_item(self, path: str) -> Item | None:
         return self._first(path, lambda source: True)
 
-    def sources(self, path: str) -> list[Source]:
-        """The places of a file's items, in order."""
-        catalogue = self._scope.catalogue
-        return [catalogue.sources[item_id] for item_id in catalogue.by_file.get(path, [])]
+    def opening(self, source: Source) -> Item | None:
+        """The start of a source's file, which says what the file is. Of a file inside another, it is its first page."""
+        return self.page(source.path, 1, source.member) if source.member else self.first_item(source.path)
+
+    def siblings(self, source: Source) -> list[Source]:
+        """The places of all the items of a source's file or attachment, in order."""
+        ids = self._ids(source.path, lambda own: own.member == source.member)
+        return [self._scope.catalogue.sources[item_id] for item_id in ids]
 
     def beside(self, source: Source, step: int) -> Item | None:
         """The item that comes this many after another in its file or attachment, or before it."""
-        own = [each for each in self.sources(source.path) if each.member == source.member]
+        own = self.siblings(source)
         at = own.index(source) + step if source in own else -1
         return next(iter(self.items(own[at : at + 1])), None) if at >= 0 else None
 
@@ -57,9 +61,7 @@ class Read:
 
     def extent(self, source: Source) -> str:
         """How long a source's file is, in words to follow its label."""
-        catalogue = self._scope.catalogue
-        every = [source, *(catalogue.sources[item_id] for item_id in catalogue.by_file.get(source.path, []))]
-        every = [own for own in every if own.member == source.member]
+        every = [source, *self.siblings(source)]
         if source.end is not None:
             return f" (the recording lasts {clock(max(own.end or 0 for own in every))})"
         return f" (the file has {max(own.page or 0 for own in every)})" if source.page else ""

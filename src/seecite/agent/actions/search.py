@@ -9,7 +9,6 @@ from seecite.agent.episode import Episode, Observation
 from seecite.agent.prompting.caller import Steps
 from seecite.agent.prompting.names import FileKey
 from seecite.agent.state import AgentState
-from seecite.core.items import Item
 from seecite.core.retrieval import Query, RetrievedItem
 from seecite.core.source import Box, Source
 from seecite.core.terms import content_words, terms
@@ -66,18 +65,13 @@ def file_of(source: Source) -> FileKey:
     return source.path, source.member
 
 
-def opening_of(source: Source, tools: Toolbox) -> Item | None:
-    """The start of a source's file, which says what the file is. Of a file inside another, it is its first page."""
-    return tools.read.page(source.path, 1, source.member) if source.member else tools.read.first_item(source.path)
-
-
 def _across_files(tools: Toolbox, hits: Sequence[RetrievedItem], count: int) -> list[RetrievedItem]:
     """The hits for a broad question: some of every file, with each file's opening, which says what it is."""
     by_file: dict[FileKey, list[RetrievedItem]] = {}
     for found in hits:
         by_file.setdefault(file_of(found.item.source), []).append(found)
     for own in islice(by_file.values(), count):
-        if (opening := opening_of(own[0].item.source, tools)) and opening.source != own[0].item.source:
+        if (opening := tools.read.opening(own[0].item.source)) and opening.source != own[0].item.source:
             others = [found for found in own[1:] if found.item.source != opening.source]
             own[1:] = [RetrievedItem.whole(opening), *others]
     return _in_turn(by_file.values())[:count]

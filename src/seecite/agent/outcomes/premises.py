@@ -56,7 +56,7 @@ class Premises:
 
 def identity(source: Source, tools: Toolbox) -> str:
     """What says whose file it is, since a page seldom repeats that: its folders, its name and its opening."""
-    opening = tools.read.page(source.path, 1, source.member) if source.member else tools.read.first_item(source.path)
+    opening = tools.read.opening(source)
     names = [*PurePath(source.path).parts[-3:], source.member or ""]
     return "\n".join([*names, opening.text[:_OPENING_CHARACTERS] if opening else ""])
 

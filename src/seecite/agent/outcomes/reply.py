@@ -9,7 +9,7 @@ from seecite.agent.outcomes.cutting import opening_of_options, with_whole_proced
 from seecite.agent.outcomes.premises import Premises, listed
 from seecite.agent.outcomes.ranking import any_relevant, ranked_passages
 from seecite.agent.state import AgentState
-from seecite.core.items import Item, Span
+from seecite.core.items import Span
 from seecite.core.retrieval import RetrievedItem
 from seecite.core.terms import TERM, content_words, stems
 from seecite.tools.toolbox import Toolbox
@@ -29,8 +29,7 @@ def reply_to(state: AgentState, conclusion: Conclusion, tools: Toolbox, usage: U
         # The reasoning behind a withheld answer would give that answer away.
         answer = Answer(False, "", "" if guess else conclusion.explanation, guess, [], closest, usage, trace)
         answer = _without_an_answer(answer, state, conclusion, tools)
-    cited = [item for citation in answer.citations if (item := tools.read.containing(citation.source))]
-    unnamed = _unnamed(state, cited, tools) if cited else []
+    unnamed = _unnamed(state, answer.citations, tools) if state.intent.subjects else []
     caveats = [*answer.caveats, *conclusion.caveats, *unnamed, *not_searched(tools, answer.answered, answer.citations)]
     return replace(answer, caveats=list(dict.fromkeys(caveats)))
 
@@ -74,8 +73,10 @@ def _showing(answer: Answer, passage: Passage, question: str, tools: Toolbox) ->
     return replace(answer, text=text, citations=citations, heading=first.context, marks=marks)
 
 
-def _unnamed(state: AgentState, cited: Sequence[Item], tools: Toolbox) -> list[str]:
+def _unnamed(state: AgentState, citations: Sequence[Citation], tools: Toolbox) -> list[str]:
     """A file may well call a firm by another name, so this is only said."""
+    if not (cited := [item for citation in citations if (item := tools.read.containing(citation.source))]):
+        return []
     premises = Premises(state.intent.subjects, (), tools)
     unmet = [name for name in premises.unmet_by(*cited) if all(name in premises.unmet_by_file(item) for item in cited)]
     return [f"The cited files do not mention {listed(unmet)}."] if unmet else []

@@ -99,7 +99,7 @@ class GuidedPolicy(Policy):
         return self._premises.unmet_by_file(item)
 
     def _about_the_subjects(self, hits: Sequence[RetrievedItem]) -> Sequence[RetrievedItem] | None:
-        """The hits, less look-alikes. None if another search is needed, or if there is nothing to search for."""
+        """The hits as they are, or None if a subject needs a search of its own, or is in no file."""
         premises = self._premises
         nowhere = [name for name in premises.subjects if all(name in self._unmet(found.item) for found in hits)]
         if nowhere and not self._sought_subject:

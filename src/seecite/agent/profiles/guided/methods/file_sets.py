@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import PurePath
 from typing import Any
 
+from seecite.agent.actions.search import file_of
 from seecite.agent.grounding.numbers import numbers
 from seecite.agent.outcomes.premises import identity, mentions
 from seecite.agent.profiles.guided.methods.form_values import SURE, FormValue, label_classes, value_in
@@ -42,7 +43,7 @@ def files_of_a_sort(question: Question, tools: Toolbox, sort: str = "") -> tuple
     """The opening of each file that is of the sort named and about the subjects, with any caveat."""
     sort, subjects = sort or question.words("document"), [phrase.text for phrase in question.of("subject")]
     hits = tools.search(Query(f"{sort} {' '.join(subjects)}".strip() or question.text), MOST_HITS)
-    firsts = {(found.item.source.path, found.item.source.member): found.item for found in reversed(hits)}
+    firsts = {file_of(found.item.source): found.item for found in reversed(hits)}
     openings = [(form_items(item, tools) or [item])[0] for _, item in sorted(firsts.items(), key=str)]
     kept = [
         item

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
+from seecite.agent.actions.search import file_of
 from seecite.agent.answer import Conclusion, overview
 from seecite.agent.profiles.guided.candidates import premises_of
 from seecite.agent.profiles.guided.methods.form_values import SURE, FormValue, label_classes, value_in
@@ -34,7 +35,7 @@ def answer(reader: Reader, question: Question, hits: Sequence[RetrievedItem]) ->
         return None
     found: dict[str, FormValue] = {}
     other_periods: list[str] = []
-    for item in {(hit.item.source.path, hit.item.source.member): hit.item for hit in hits}.values():
+    for item in {file_of(hit.item.source): hit.item for hit in hits}.values():
         items = form_items(item, tools)
         unmet = premises.unmet_by(*items)
         if items and set(unmet) <= set(premises.periods) and (value := _value(question, items, is_chosen)):
@@ -64,7 +65,7 @@ def field_asked(question: Question) -> str | None:
 
 def form_items(item: Item, tools: Toolbox) -> list[Item]:
     """All of the item's file, or of its attachment, if that is short enough to be a form."""
-    sources = [source for source in tools.read.sources(item.source.path) if source.member == item.source.member]
+    sources = tools.read.siblings(item.source)
     return tools.read.items(sources) if len(sources) <= _LONGEST_FORM else []
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from seecite.agent.actions.search import file_of
 from seecite.agent.outcomes.premises import covers, identity, mentions
 from seecite.agent.profiles.guided.methods.file_sets import files_of_a_sort, is_a
 from seecite.agent.understanding.question import Question
@@ -57,5 +58,5 @@ def _title(file: Item, tools: Toolbox) -> str:
 def _distinct(items: Sequence[Item]) -> list[Item]:
     firsts: dict[object, Item] = {}
     for item in items:
-        firsts.setdefault((item.source.path, item.source.member), item)
+        firsts.setdefault(file_of(item.source), item)
     return list(firsts.values())

@@ -85,7 +85,7 @@ def answer(reader: Reader, question: Question, hits: Sequence[RetrievedItem]) ->
 
 def _items_of(file: Item, tools: Toolbox) -> list[Item]:
     """Of a long file, its opening and some items from all through it."""
-    sources = [source for source in tools.read.sources(file.source.path) if source.member == file.source.member]
+    sources = tools.read.siblings(file.source)
     half = _MOST_ITEMS // 2
     return tools.read.items([*sources[:half], *sources[half :: len(sources) // half + 1]])
 

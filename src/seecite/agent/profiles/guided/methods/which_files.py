@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from seecite.agent.actions.search import file_of
 from seecite.agent.answer import Conclusion, overview
 from seecite.agent.grounding.quotes import closest_sentence, quoted
 from seecite.agent.outcomes.premises import mentions
@@ -52,7 +53,7 @@ def _mentioning(topic: str, question: Question, tools: Toolbox) -> Conclusion | 
     items = [found.item for found in hits if mentions(f"{found.item.title} {found.item.text}", topic)]
     if not items:
         items = [passage.item for passage in ranked_passages(topic, hits, tools) if passage.fit >= _PLAINLY_ABOUT]
-    by_file = {(item.source.path, item.source.member): item for item in reversed(items)}
+    by_file = {file_of(item.source): item for item in reversed(items)}
     files, sort = list(by_file.values())[::-1], question.words("document")
     of_the_sort = [item for item in files if is_a(sort, item, tools)]
     caveats = [] if of_the_sort else [f"None of them calls itself “{sort}”."]
